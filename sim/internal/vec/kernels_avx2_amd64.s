@@ -3840,7 +3840,6 @@ l367:
 
 TEXT product1x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -3872,6 +3871,7 @@ l370:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l373:
 	VMOVUPS 0(R12), Y2
@@ -3938,7 +3938,6 @@ l379:
 
 TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -3971,6 +3970,7 @@ l384:
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l387:
 	VBROADCASTSS 0(SI), Y3
@@ -4051,7 +4051,6 @@ l393:
 
 TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -4087,6 +4086,7 @@ l398:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l401:
 	VBROADCASTSS 0(SI), Y4
@@ -4181,7 +4181,6 @@ l407:
 
 TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -4218,6 +4217,7 @@ l412:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l415:
 	VBROADCASTSS 0(SI), Y5
@@ -4326,7 +4326,6 @@ l421:
 
 TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -4366,6 +4365,7 @@ l426:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l429:
 	VBROADCASTSS 0(SI), Y6
@@ -4488,7 +4488,6 @@ l435:
 
 TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -4529,6 +4528,7 @@ l440:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l443:
 	VBROADCASTSS 0(SI), Y7
@@ -4665,7 +4665,6 @@ l449:
 
 TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -4709,6 +4708,7 @@ l454:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l457:
 	VBROADCASTSS 0(SI), Y8
@@ -4859,7 +4859,6 @@ l463:
 
 TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -4904,6 +4903,7 @@ l468:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l471:
 	VBROADCASTSS 0(SI), Y9
@@ -5068,7 +5068,6 @@ l477:
 
 TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -5116,6 +5115,7 @@ l482:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l485:
 	VBROADCASTSS 0(SI), Y10
@@ -5294,7 +5294,6 @@ l491:
 
 TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -5343,6 +5342,7 @@ l496:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l499:
 	VBROADCASTSS 0(SI), Y11
@@ -5535,7 +5535,6 @@ l505:
 
 TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -5587,6 +5586,7 @@ l510:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l513:
 	VBROADCASTSS 0(SI), Y12
@@ -5793,7 +5793,6 @@ l519:
 
 TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -5846,6 +5845,7 @@ l524:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l527:
 	VBROADCASTSS 0(SI), Y13
@@ -6066,7 +6066,6 @@ l533:
 
 TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -6122,6 +6121,7 @@ l538:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l541:
 	VBROADCASTSS 0(SI), Y14
@@ -6356,7 +6356,6 @@ l547:
 
 TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -6389,6 +6388,7 @@ l552:
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l555:
 	VMOVUPS 0(R12), Y3
@@ -6477,7 +6477,6 @@ l561:
 
 TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -6512,6 +6511,7 @@ l566:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l569:
 	VMOVUPS 0(R12), Y5
@@ -6627,7 +6627,6 @@ l575:
 
 TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -6666,6 +6665,7 @@ l580:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l583:
 	VBROADCASTSS 0(SI), Y7
@@ -6808,7 +6808,6 @@ l589:
 
 TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -6851,30 +6850,18 @@ l594:
 	VXORPS Y7, Y7, Y7
 	MOVQ (step_flags)(DI), DX
 	BTQ $4, DX; JCC l597
-	MOVQ (step_k)(DI), DX
-l598:
-	VBROADCASTSS 0(SI), Y9
-	VBROADCASTSS 0(SI)(R10*1), Y10
-	VMOVUPS 0(R12), Y8
-	VFMADD231PS Y9, Y8, Y0
-	VFMADD231PS Y10, Y8, Y4
-	VMOVUPS 32(R12), Y8
-	VFMADD231PS Y9, Y8, Y1
-	VFMADD231PS Y10, Y8, Y5
-	VMOVUPS 64(R12), Y8
-	VFMADD231PS Y9, Y8, Y2
-	VFMADD231PS Y10, Y8, Y6
-	VMOVUPS 96(R12), Y8
-	VFMADD231PS Y9, Y8, Y3
-	VFMADD231PS Y10, Y8, Y7
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R13, R12
-	DECQ DX
-	JNE l598
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l598
+	ADDQ $128, R13
 	JMP l599
-l597:
+l598:
+	ADDQ (step_b+operand_next)(DI), R13
+l599:
 	MOVQ (step_k)(DI), DX
 l600:
 	VBROADCASTSS 0(SI), Y9
@@ -6892,15 +6879,39 @@ l600:
 	VFMADD231PS Y9, Y8, Y3
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ R11, SI
-	ADDQ R13, R12
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
 	JNE l600
-l599:
+	JMP l601
+l597:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l602:
+	VBROADCASTSS 0(SI), Y9
+	VBROADCASTSS 0(SI)(R10*1), Y10
+	VMOVUPS 0(R12), Y8
+	VFMADD231PS Y9, Y8, Y0
+	VFMADD231PS Y10, Y8, Y4
+	VMOVUPS 32(R12), Y8
+	VFMADD231PS Y9, Y8, Y1
+	VFMADD231PS Y10, Y8, Y5
+	VMOVUPS 64(R12), Y8
+	VFMADD231PS Y9, Y8, Y2
+	VFMADD231PS Y10, Y8, Y6
+	VMOVUPS 96(R12), Y8
+	VFMADD231PS Y9, Y8, Y3
+	VFMADD231PS Y10, Y8, Y7
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l602
+l601:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l601
+	BTQ $0, DX; JCC l603
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l602
-	BTQ $2, DX; JCC l603
+	BTQ $1, DX; JCC l604
+	BTQ $2, DX; JCC l605
 	VBROADCASTSS (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -6932,8 +6943,8 @@ l599:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l604
-l603:
+	JMP l606
+l605:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -6964,9 +6975,9 @@ l603:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
+l606:
+	JMP l607
 l604:
-	JMP l605
-l602:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -6986,10 +6997,10 @@ l602:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
-l605:
-	JMP l606
-l601:
-	BTQ $1, DX; JCC l607
+l607:
+	JMP l608
+l603:
+	BTQ $1, DX; JCC l609
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -7020,8 +7031,8 @@ l601:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l608
-l607:
+	JMP l610
+l609:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -7033,8 +7044,8 @@ l607:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ DX, R14
+l610:
 l608:
-l606:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l593
@@ -7045,42 +7056,42 @@ l606:
 
 TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l609:
+l611:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l610:
+l612:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l611
+	BTQ $3, DX; JCC l613
 	MOVQ R14, R12
 	MOVQ $3, DX
-l612:
+l614:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l612
+	JNE l614
 	MOVQ R15, R12
 	MOVQ $3, DX
-l613:
+l615:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l613
-l611:
+	JNE l615
+l613:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l614:
+l616:
 	VMOVUPS 0(R12), Y4
 	VBROADCASTSS 0(SI), Y3
 	VFMADD231PS Y4, Y3, Y0
@@ -7091,12 +7102,12 @@ l614:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l614
+	JNE l616
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l615
+	BTQ $0, DX; JCC l617
 	VBROADCASTSS (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l616
-	BTQ $2, DX; JCC l617
+	BTQ $1, DX; JCC l618
+	BTQ $2, DX; JCC l619
 	VBROADCASTSS (step_beta)(DI), Y4
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -7115,8 +7126,8 @@ l614:
 	VMOVUPS Y5, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l618
-l617:
+	JMP l620
+l619:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
@@ -7134,9 +7145,9 @@ l617:
 	VMOVUPS Y5, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
+l620:
+	JMP l621
 l618:
-	JMP l619
-l616:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -7147,10 +7158,10 @@ l616:
 	VMULPS Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ DX, R14
-l619:
-	JMP l620
-l615:
-	BTQ $1, DX; JCC l621
+l621:
+	JMP l622
+l617:
+	BTQ $1, DX; JCC l623
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
@@ -7168,8 +7179,8 @@ l615:
 	VMOVUPS Y5, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l622
-l621:
+	JMP l624
+l623:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
@@ -7177,47 +7188,46 @@ l621:
 	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	ADDQ DX, R14
+l624:
 l622:
-l620:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l610
+	JNE l612
 	ADDQ $32, BX
 	DECQ AX
-	JNE l609
+	JNE l611
 	RET
 
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l623:
+l625:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l624:
+l626:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l625
+	BTQ $3, DX; JCC l627
 	MOVQ R14, R12
 	MOVQ $3, DX
-l626:
+l628:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l626
+	JNE l628
 	MOVQ R15, R12
 	MOVQ $3, DX
-l627:
+l629:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l627
-l625:
+	JNE l629
+l627:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -7226,8 +7236,9 @@ l625:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l628:
+l630:
 	VMOVUPS 0(R12), Y7
 	VMOVUPS 32(R12), Y8
 	VBROADCASTSS 0(SI), Y6
@@ -7242,12 +7253,12 @@ l628:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l628
+	JNE l630
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l629
+	BTQ $0, DX; JCC l631
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l630
-	BTQ $2, DX; JCC l631
+	BTQ $1, DX; JCC l632
+	BTQ $2, DX; JCC l633
 	VBROADCASTSS (step_beta)(DI), Y7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -7275,8 +7286,8 @@ l628:
 	VMOVUPS Y8, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l632
-l631:
+	JMP l634
+l633:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -7303,9 +7314,9 @@ l631:
 	VMOVUPS Y8, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
+l634:
+	JMP l635
 l632:
-	JMP l633
-l630:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -7322,10 +7333,10 @@ l630:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ DX, R14
-l633:
-	JMP l634
-l629:
-	BTQ $1, DX; JCC l635
+l635:
+	JMP l636
+l631:
+	BTQ $1, DX; JCC l637
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -7352,8 +7363,8 @@ l629:
 	VMOVUPS Y8, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l636
-l635:
+	JMP l638
+l637:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -7364,49 +7375,48 @@ l635:
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ DX, R14
+l638:
 l636:
-l634:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l624
+	JNE l626
 	ADDQ $64, BX
 	DECQ AX
-	JNE l623
+	JNE l625
 	RET
 
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l637:
+l639:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l638:
+l640:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l639
+	BTQ $3, DX; JCC l641
 	MOVQ R14, R12
 	MOVQ $3, DX
-l640:
+l642:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l640
+	JNE l642
 	MOVQ R15, R12
 	MOVQ $3, DX
-l641:
+l643:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l641
-l639:
+	JNE l643
+l641:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -7419,34 +7429,46 @@ l639:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l642
-	MOVQ (step_k)(DI), DX
-l643:
-	VMOVUPS 0(R12), Y10
-	VMOVUPS 32(R12), Y11
-	VMOVUPS 64(R12), Y12
-	VBROADCASTSS 0(SI), Y9
-	VFMADD231PS Y10, Y9, Y0
-	VFMADD231PS Y11, Y9, Y1
-	VFMADD231PS Y12, Y9, Y2
-	VBROADCASTSS 0(SI)(R10*1), Y9
-	VFMADD231PS Y10, Y9, Y3
-	VFMADD231PS Y11, Y9, Y4
-	VFMADD231PS Y12, Y9, Y5
-	VBROADCASTSS 0(SI)(R10*2), Y9
-	VFMADD231PS Y10, Y9, Y6
-	VFMADD231PS Y11, Y9, Y7
-	VFMADD231PS Y12, Y9, Y8
-	PREFETCHT1 184(R12)
-	PREFETCHT1 120(R12)
-	ADDQ R11, SI
-	ADDQ R13, R12
-	DECQ DX
-	JNE l643
-	JMP l644
-l642:
-	MOVQ (step_k)(DI), DX
+	BTQ $4, DX; JCC l644
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $88, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l645
+	ADDQ $96, R13
+	JMP l646
 l645:
+	ADDQ (step_b+operand_next)(DI), R13
+l646:
+	MOVQ (step_k)(DI), DX
+l647:
+	VMOVUPS 0(R12), Y10
+	VMOVUPS 32(R12), Y11
+	VMOVUPS 64(R12), Y12
+	VBROADCASTSS 0(SI), Y9
+	VFMADD231PS Y10, Y9, Y0
+	VFMADD231PS Y11, Y9, Y1
+	VFMADD231PS Y12, Y9, Y2
+	VBROADCASTSS 0(SI)(R10*1), Y9
+	VFMADD231PS Y10, Y9, Y3
+	VFMADD231PS Y11, Y9, Y4
+	VFMADD231PS Y12, Y9, Y5
+	VBROADCASTSS 0(SI)(R10*2), Y9
+	VFMADD231PS Y10, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y12, Y9, Y8
+	ADDQ R11, SI
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l647
+	JMP l648
+l644:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l649:
 	VMOVUPS 0(R12), Y10
 	VMOVUPS 32(R12), Y11
 	VMOVUPS 64(R12), Y12
@@ -7465,13 +7487,13 @@ l645:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l645
-l644:
+	JNE l649
+l648:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l646
+	BTQ $0, DX; JCC l650
 	VBROADCASTSS (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l647
-	BTQ $2, DX; JCC l648
+	BTQ $1, DX; JCC l651
+	BTQ $2, DX; JCC l652
 	VBROADCASTSS (step_beta)(DI), Y10
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -7508,8 +7530,8 @@ l644:
 	VMOVUPS Y11, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l649
-l648:
+	JMP l653
+l652:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
@@ -7545,9 +7567,9 @@ l648:
 	VMOVUPS Y11, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l649:
-	JMP l650
-l647:
+l653:
+	JMP l654
+l651:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -7570,10 +7592,10 @@ l647:
 	VMULPS Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ DX, R14
+l654:
+	JMP l655
 l650:
-	JMP l651
-l646:
-	BTQ $1, DX; JCC l652
+	BTQ $1, DX; JCC l656
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
@@ -7609,8 +7631,8 @@ l646:
 	VMOVUPS Y11, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l653
-l652:
+	JMP l657
+l656:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -7624,49 +7646,48 @@ l652:
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
-l653:
-l651:
+l657:
+l655:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l638
+	JNE l640
 	ADDQ $96, BX
 	DECQ AX
-	JNE l637
+	JNE l639
 	RET
 
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l654:
+l658:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l655:
+l659:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l656
+	BTQ $3, DX; JCC l660
 	MOVQ R14, R12
 	MOVQ $3, DX
-l657:
+l661:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l657
+	JNE l661
 	MOVQ R15, R12
 	MOVQ $3, DX
-l658:
+l662:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l658
-l656:
+	JNE l662
+l660:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -7682,38 +7703,21 @@ l656:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l659
+	BTQ $4, DX; JCC l663
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l664
+	ADDQ $128, R13
+	JMP l665
+l664:
+	ADDQ (step_b+operand_next)(DI), R13
+l665:
 	MOVQ (step_k)(DI), DX
-l660:
-	VBROADCASTSS 0(SI), Y13
-	VBROADCASTSS 0(SI)(R10*1), Y14
-	VBROADCASTSS 0(SI)(R10*2), Y15
-	VMOVUPS 0(R12), Y12
-	VFMADD231PS Y13, Y12, Y0
-	VFMADD231PS Y14, Y12, Y4
-	VFMADD231PS Y15, Y12, Y8
-	VMOVUPS 32(R12), Y12
-	VFMADD231PS Y13, Y12, Y1
-	VFMADD231PS Y14, Y12, Y5
-	VFMADD231PS Y15, Y12, Y9
-	VMOVUPS 64(R12), Y12
-	VFMADD231PS Y13, Y12, Y2
-	VFMADD231PS Y14, Y12, Y6
-	VFMADD231PS Y15, Y12, Y10
-	VMOVUPS 96(R12), Y12
-	VFMADD231PS Y13, Y12, Y3
-	VFMADD231PS Y14, Y12, Y7
-	VFMADD231PS Y15, Y12, Y11
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R13, R12
-	DECQ DX
-	JNE l660
-	JMP l661
-l659:
-	MOVQ (step_k)(DI), DX
-l662:
+l666:
 	VBROADCASTSS 0(SI), Y13
 	VBROADCASTSS 0(SI)(R10*1), Y14
 	VBROADCASTSS 0(SI)(R10*2), Y15
@@ -7734,15 +7738,44 @@ l662:
 	VFMADD231PS Y14, Y12, Y7
 	VFMADD231PS Y15, Y12, Y11
 	ADDQ R11, SI
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l666
+	JMP l667
+l663:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l668:
+	VBROADCASTSS 0(SI), Y13
+	VBROADCASTSS 0(SI)(R10*1), Y14
+	VBROADCASTSS 0(SI)(R10*2), Y15
+	VMOVUPS 0(R12), Y12
+	VFMADD231PS Y13, Y12, Y0
+	VFMADD231PS Y14, Y12, Y4
+	VFMADD231PS Y15, Y12, Y8
+	VMOVUPS 32(R12), Y12
+	VFMADD231PS Y13, Y12, Y1
+	VFMADD231PS Y14, Y12, Y5
+	VFMADD231PS Y15, Y12, Y9
+	VMOVUPS 64(R12), Y12
+	VFMADD231PS Y13, Y12, Y2
+	VFMADD231PS Y14, Y12, Y6
+	VFMADD231PS Y15, Y12, Y10
+	VMOVUPS 96(R12), Y12
+	VFMADD231PS Y13, Y12, Y3
+	VFMADD231PS Y14, Y12, Y7
+	VFMADD231PS Y15, Y12, Y11
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l662
-l661:
+	JNE l668
+l667:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l663
+	BTQ $0, DX; JCC l669
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l664
-	BTQ $2, DX; JCC l665
+	BTQ $1, DX; JCC l670
+	BTQ $2, DX; JCC l671
 	VBROADCASTSS (step_beta)(DI), Y13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -7788,8 +7821,8 @@ l661:
 	VMOVUPS Y14, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l666
-l665:
+	JMP l672
+l671:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -7834,9 +7867,9 @@ l665:
 	VMOVUPS Y14, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l666:
-	JMP l667
-l664:
+l672:
+	JMP l673
+l670:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7865,10 +7898,10 @@ l664:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ DX, R14
-l667:
-	JMP l668
-l663:
-	BTQ $1, DX; JCC l669
+l673:
+	JMP l674
+l669:
+	BTQ $1, DX; JCC l675
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -7913,8 +7946,8 @@ l663:
 	VMOVUPS Y14, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l670
-l669:
+	JMP l676
+l675:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -7931,57 +7964,57 @@ l669:
 	VMOVUPS Y10, 64(R14)
 	VMOVUPS Y11, 96(R14)
 	ADDQ DX, R14
-l670:
-l668:
+l676:
+l674:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l655
+	JNE l659
 	ADDQ $128, BX
 	DECQ AX
-	JNE l654
+	JNE l658
 	RET
 
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l671:
+l677:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l672:
+l678:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l673
+	BTQ $3, DX; JCC l679
 	MOVQ R14, R12
 	MOVQ $4, DX
-l674:
+l680:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l674
+	JNE l680
 	MOVQ R15, R12
 	MOVQ $4, DX
-l675:
+l681:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l675
-l673:
+	JNE l681
+l679:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l676:
+l682:
 	VMOVUPS 0(R12), Y5
 	VBROADCASTSS 0(SI), Y4
 	VFMADD231PS Y5, Y4, Y0
@@ -7995,12 +8028,12 @@ l676:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l676
+	JNE l682
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l677
+	BTQ $0, DX; JCC l683
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l678
-	BTQ $2, DX; JCC l679
+	BTQ $1, DX; JCC l684
+	BTQ $2, DX; JCC l685
 	VBROADCASTSS (step_beta)(DI), Y5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -8024,8 +8057,8 @@ l676:
 	VMOVUPS Y6, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l680
-l679:
+	JMP l686
+l685:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -8048,9 +8081,9 @@ l679:
 	VMOVUPS Y6, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l680:
-	JMP l681
-l678:
+l686:
+	JMP l687
+l684:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -8064,10 +8097,10 @@ l678:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ DX, R14
-l681:
-	JMP l682
-l677:
-	BTQ $1, DX; JCC l683
+l687:
+	JMP l688
+l683:
+	BTQ $1, DX; JCC l689
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -8090,8 +8123,8 @@ l677:
 	VMOVUPS Y6, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l684
-l683:
+	JMP l690
+l689:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
@@ -8101,49 +8134,48 @@ l683:
 	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
-l684:
-l682:
+l690:
+l688:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l672
+	JNE l678
 	ADDQ $32, BX
 	DECQ AX
-	JNE l671
+	JNE l677
 	RET
 
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l685:
+l691:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l686:
+l692:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l687
+	BTQ $3, DX; JCC l693
 	MOVQ R14, R12
 	MOVQ $4, DX
-l688:
+l694:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l688
+	JNE l694
 	MOVQ R15, R12
 	MOVQ $4, DX
-l689:
+l695:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l689
-l687:
+	JNE l695
+l693:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -8155,33 +8187,21 @@ l687:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l690
+	BTQ $4, DX; JCC l696
+	MOVQ $0, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $56, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l697
+	ADDQ $64, R13
+	JMP l698
+l697:
+	ADDQ (step_b+operand_next)(DI), R13
+l698:
 	MOVQ (step_k)(DI), DX
-l691:
-	VMOVUPS 0(R12), Y9
-	VMOVUPS 32(R12), Y10
-	VBROADCASTSS 0(SI), Y8
-	VFMADD231PS Y9, Y8, Y0
-	VFMADD231PS Y10, Y8, Y1
-	VBROADCASTSS 0(SI)(R10*1), Y8
-	VFMADD231PS Y9, Y8, Y2
-	VFMADD231PS Y10, Y8, Y3
-	VBROADCASTSS 0(SI)(R10*2), Y8
-	VFMADD231PS Y9, Y8, Y4
-	VFMADD231PS Y10, Y8, Y5
-	VBROADCASTSS 0(R8), Y8
-	VFMADD231PS Y9, Y8, Y6
-	VFMADD231PS Y10, Y8, Y7
-	PREFETCHT1 120(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l691
-	JMP l692
-l690:
-	MOVQ (step_k)(DI), DX
-l693:
+l699:
 	VMOVUPS 0(R12), Y9
 	VMOVUPS 32(R12), Y10
 	VBROADCASTSS 0(SI), Y8
@@ -8198,15 +8218,40 @@ l693:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l699
+	JMP l700
+l696:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l701:
+	VMOVUPS 0(R12), Y9
+	VMOVUPS 32(R12), Y10
+	VBROADCASTSS 0(SI), Y8
+	VFMADD231PS Y9, Y8, Y0
+	VFMADD231PS Y10, Y8, Y1
+	VBROADCASTSS 0(SI)(R10*1), Y8
+	VFMADD231PS Y9, Y8, Y2
+	VFMADD231PS Y10, Y8, Y3
+	VBROADCASTSS 0(SI)(R10*2), Y8
+	VFMADD231PS Y9, Y8, Y4
+	VFMADD231PS Y10, Y8, Y5
+	VBROADCASTSS 0(R8), Y8
+	VFMADD231PS Y9, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l693
-l692:
+	JNE l701
+l700:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l694
+	BTQ $0, DX; JCC l702
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l695
-	BTQ $2, DX; JCC l696
+	BTQ $1, DX; JCC l703
+	BTQ $2, DX; JCC l704
 	VBROADCASTSS (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -8242,8 +8287,8 @@ l692:
 	VMOVUPS Y10, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l697
-l696:
+	JMP l705
+l704:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -8278,9 +8323,9 @@ l696:
 	VMOVUPS Y10, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l697:
-	JMP l698
-l695:
+l705:
+	JMP l706
+l703:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -8302,10 +8347,10 @@ l695:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ DX, R14
-l698:
-	JMP l699
-l694:
-	BTQ $1, DX; JCC l700
+l706:
+	JMP l707
+l702:
+	BTQ $1, DX; JCC l708
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -8340,8 +8385,8 @@ l694:
 	VMOVUPS Y10, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l701
-l700:
+	JMP l709
+l708:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -8355,51 +8400,50 @@ l700:
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	ADDQ DX, R14
-l701:
-l699:
+l709:
+l707:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l686
+	JNE l692
 	ADDQ $64, BX
 	DECQ AX
-	JNE l685
+	JNE l691
 	RET
 
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l702:
+l710:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l703:
+l711:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l704
+	BTQ $3, DX; JCC l712
 	MOVQ R14, R12
 	MOVQ $4, DX
-l705:
+l713:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l705
+	JNE l713
 	MOVQ R15, R12
 	MOVQ $4, DX
-l706:
+l714:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l706
-l704:
+	JNE l714
+l712:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -8415,39 +8459,21 @@ l704:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l707
+	BTQ $4, DX; JCC l715
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $88, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l716
+	ADDQ $96, R13
+	JMP l717
+l716:
+	ADDQ (step_b+operand_next)(DI), R13
+l717:
 	MOVQ (step_k)(DI), DX
-l708:
-	VMOVUPS 0(R12), Y13
-	VMOVUPS 32(R12), Y14
-	VMOVUPS 64(R12), Y15
-	VBROADCASTSS 0(SI), Y12
-	VFMADD231PS Y13, Y12, Y0
-	VFMADD231PS Y14, Y12, Y1
-	VFMADD231PS Y15, Y12, Y2
-	VBROADCASTSS 0(SI)(R10*1), Y12
-	VFMADD231PS Y13, Y12, Y3
-	VFMADD231PS Y14, Y12, Y4
-	VFMADD231PS Y15, Y12, Y5
-	VBROADCASTSS 0(SI)(R10*2), Y12
-	VFMADD231PS Y13, Y12, Y6
-	VFMADD231PS Y14, Y12, Y7
-	VFMADD231PS Y15, Y12, Y8
-	VBROADCASTSS 0(R8), Y12
-	VFMADD231PS Y13, Y12, Y9
-	VFMADD231PS Y14, Y12, Y10
-	VFMADD231PS Y15, Y12, Y11
-	PREFETCHT1 184(R12)
-	PREFETCHT1 120(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l708
-	JMP l709
-l707:
-	MOVQ (step_k)(DI), DX
-l710:
+l718:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VMOVUPS 64(R12), Y15
@@ -8469,15 +8495,45 @@ l710:
 	VFMADD231PS Y15, Y12, Y11
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l718
+	JMP l719
+l715:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l720:
+	VMOVUPS 0(R12), Y13
+	VMOVUPS 32(R12), Y14
+	VMOVUPS 64(R12), Y15
+	VBROADCASTSS 0(SI), Y12
+	VFMADD231PS Y13, Y12, Y0
+	VFMADD231PS Y14, Y12, Y1
+	VFMADD231PS Y15, Y12, Y2
+	VBROADCASTSS 0(SI)(R10*1), Y12
+	VFMADD231PS Y13, Y12, Y3
+	VFMADD231PS Y14, Y12, Y4
+	VFMADD231PS Y15, Y12, Y5
+	VBROADCASTSS 0(SI)(R10*2), Y12
+	VFMADD231PS Y13, Y12, Y6
+	VFMADD231PS Y14, Y12, Y7
+	VFMADD231PS Y15, Y12, Y8
+	VBROADCASTSS 0(R8), Y12
+	VFMADD231PS Y13, Y12, Y9
+	VFMADD231PS Y14, Y12, Y10
+	VFMADD231PS Y15, Y12, Y11
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l710
-l709:
+	JNE l720
+l719:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l711
+	BTQ $0, DX; JCC l721
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l712
-	BTQ $2, DX; JCC l713
+	BTQ $1, DX; JCC l722
+	BTQ $2, DX; JCC l723
 	VBROADCASTSS (step_beta)(DI), Y13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -8525,8 +8581,8 @@ l709:
 	VMOVUPS Y14, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l714
-l713:
+	JMP l724
+l723:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -8573,9 +8629,9 @@ l713:
 	VMOVUPS Y14, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l714:
-	JMP l715
-l712:
+l724:
+	JMP l725
+l722:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -8605,10 +8661,10 @@ l712:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ DX, R14
-l715:
-	JMP l716
-l711:
-	BTQ $1, DX; JCC l717
+l725:
+	JMP l726
+l721:
+	BTQ $1, DX; JCC l727
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -8655,8 +8711,8 @@ l711:
 	VMOVUPS Y14, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l718
-l717:
+	JMP l728
+l727:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -8674,49 +8730,48 @@ l717:
 	VMOVUPS Y10, 32(R14)
 	VMOVUPS Y11, 64(R14)
 	ADDQ DX, R14
-l718:
-l716:
+l728:
+l726:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l703
+	JNE l711
 	ADDQ $96, BX
 	DECQ AX
-	JNE l702
+	JNE l710
 	RET
 
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l719:
+l729:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l720:
+l730:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l721
+	BTQ $3, DX; JCC l731
 	MOVQ R14, R12
 	MOVQ $5, DX
-l722:
+l732:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l722
+	JNE l732
 	MOVQ R15, R12
 	MOVQ $5, DX
-l723:
+l733:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l723
-l721:
+	JNE l733
+l731:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -8724,8 +8779,9 @@ l721:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l724:
+l734:
 	VMOVUPS 0(R12), Y6
 	VBROADCASTSS 0(SI), Y5
 	VFMADD231PS Y6, Y5, Y0
@@ -8741,12 +8797,12 @@ l724:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l724
+	JNE l734
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l725
+	BTQ $0, DX; JCC l735
 	VBROADCASTSS (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l726
-	BTQ $2, DX; JCC l727
+	BTQ $1, DX; JCC l736
+	BTQ $2, DX; JCC l737
 	VBROADCASTSS (step_beta)(DI), Y6
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -8775,8 +8831,8 @@ l724:
 	VMOVUPS Y7, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l728
-l727:
+	JMP l738
+l737:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
@@ -8804,9 +8860,9 @@ l727:
 	VMOVUPS Y7, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l728:
-	JMP l729
-l726:
+l738:
+	JMP l739
+l736:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -8823,10 +8879,10 @@ l726:
 	VMULPS Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ DX, R14
-l729:
-	JMP l730
-l725:
-	BTQ $1, DX; JCC l731
+l739:
+	JMP l740
+l735:
+	BTQ $1, DX; JCC l741
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
@@ -8854,8 +8910,8 @@ l725:
 	VMOVUPS Y7, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l732
-l731:
+	JMP l742
+l741:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
@@ -8867,49 +8923,48 @@ l731:
 	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
-l732:
-l730:
+l742:
+l740:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l720
+	JNE l730
 	ADDQ $32, BX
 	DECQ AX
-	JNE l719
+	JNE l729
 	RET
 
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l733:
+l743:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l734:
+l744:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l735
+	BTQ $3, DX; JCC l745
 	MOVQ R14, R12
 	MOVQ $5, DX
-l736:
+l746:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l736
+	JNE l746
 	MOVQ R15, R12
 	MOVQ $5, DX
-l737:
+l747:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l737
-l735:
+	JNE l747
+l745:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -8923,36 +8978,21 @@ l735:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l738
+	BTQ $4, DX; JCC l748
+	MOVQ $0, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $56, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l749
+	ADDQ $64, R13
+	JMP l750
+l749:
+	ADDQ (step_b+operand_next)(DI), R13
+l750:
 	MOVQ (step_k)(DI), DX
-l739:
-	VMOVUPS 0(R12), Y11
-	VMOVUPS 32(R12), Y12
-	VBROADCASTSS 0(SI), Y10
-	VFMADD231PS Y11, Y10, Y0
-	VFMADD231PS Y12, Y10, Y1
-	VBROADCASTSS 0(SI)(R10*1), Y10
-	VFMADD231PS Y11, Y10, Y2
-	VFMADD231PS Y12, Y10, Y3
-	VBROADCASTSS 0(SI)(R10*2), Y10
-	VFMADD231PS Y11, Y10, Y4
-	VFMADD231PS Y12, Y10, Y5
-	VBROADCASTSS 0(R8), Y10
-	VFMADD231PS Y11, Y10, Y6
-	VFMADD231PS Y12, Y10, Y7
-	VBROADCASTSS 0(R8)(R10*1), Y10
-	VFMADD231PS Y11, Y10, Y8
-	VFMADD231PS Y12, Y10, Y9
-	PREFETCHT1 120(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l739
-	JMP l740
-l738:
-	MOVQ (step_k)(DI), DX
-l741:
+l751:
 	VMOVUPS 0(R12), Y11
 	VMOVUPS 32(R12), Y12
 	VBROADCASTSS 0(SI), Y10
@@ -8972,15 +9012,43 @@ l741:
 	VFMADD231PS Y12, Y10, Y9
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l751
+	JMP l752
+l748:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l753:
+	VMOVUPS 0(R12), Y11
+	VMOVUPS 32(R12), Y12
+	VBROADCASTSS 0(SI), Y10
+	VFMADD231PS Y11, Y10, Y0
+	VFMADD231PS Y12, Y10, Y1
+	VBROADCASTSS 0(SI)(R10*1), Y10
+	VFMADD231PS Y11, Y10, Y2
+	VFMADD231PS Y12, Y10, Y3
+	VBROADCASTSS 0(SI)(R10*2), Y10
+	VFMADD231PS Y11, Y10, Y4
+	VFMADD231PS Y12, Y10, Y5
+	VBROADCASTSS 0(R8), Y10
+	VFMADD231PS Y11, Y10, Y6
+	VFMADD231PS Y12, Y10, Y7
+	VBROADCASTSS 0(R8)(R10*1), Y10
+	VFMADD231PS Y11, Y10, Y8
+	VFMADD231PS Y12, Y10, Y9
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l741
-l740:
+	JNE l753
+l752:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l742
+	BTQ $0, DX; JCC l754
 	VBROADCASTSS (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l743
-	BTQ $2, DX; JCC l744
+	BTQ $1, DX; JCC l755
+	BTQ $2, DX; JCC l756
 	VBROADCASTSS (step_beta)(DI), Y11
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -9024,8 +9092,8 @@ l740:
 	VMOVUPS Y12, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l745
-l744:
+	JMP l757
+l756:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -9068,9 +9136,9 @@ l744:
 	VMOVUPS Y12, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l745:
-	JMP l746
-l743:
+l757:
+	JMP l758
+l755:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -9097,10 +9165,10 @@ l743:
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ DX, R14
-l746:
-	JMP l747
-l742:
-	BTQ $1, DX; JCC l748
+l758:
+	JMP l759
+l754:
+	BTQ $1, DX; JCC l760
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -9143,8 +9211,8 @@ l742:
 	VMOVUPS Y12, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l749
-l748:
+	JMP l761
+l760:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -9161,49 +9229,48 @@ l748:
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	ADDQ DX, R14
-l749:
-l747:
+l761:
+l759:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l734
+	JNE l744
 	ADDQ $64, BX
 	DECQ AX
-	JNE l733
+	JNE l743
 	RET
 
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l750:
+l762:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l751:
+l763:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l752
+	BTQ $3, DX; JCC l764
 	MOVQ R14, R12
 	MOVQ $6, DX
-l753:
+l765:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l753
+	JNE l765
 	MOVQ R15, R12
 	MOVQ $6, DX
-l754:
+l766:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l754
-l752:
+	JNE l766
+l764:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -9212,8 +9279,9 @@ l752:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l755:
+l767:
 	VMOVUPS 0(R12), Y7
 	VBROADCASTSS 0(SI), Y6
 	VFMADD231PS Y7, Y6, Y0
@@ -9231,12 +9299,12 @@ l755:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l755
+	JNE l767
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l756
+	BTQ $0, DX; JCC l768
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l757
-	BTQ $2, DX; JCC l758
+	BTQ $1, DX; JCC l769
+	BTQ $2, DX; JCC l770
 	VBROADCASTSS (step_beta)(DI), Y7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -9270,8 +9338,8 @@ l755:
 	VMOVUPS Y8, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l759
-l758:
+	JMP l771
+l770:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -9304,9 +9372,9 @@ l758:
 	VMOVUPS Y8, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l759:
-	JMP l760
-l757:
+l771:
+	JMP l772
+l769:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -9326,10 +9394,10 @@ l757:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ DX, R14
-l760:
-	JMP l761
-l756:
-	BTQ $1, DX; JCC l762
+l772:
+	JMP l773
+l768:
+	BTQ $1, DX; JCC l774
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -9362,8 +9430,8 @@ l756:
 	VMOVUPS Y8, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l763
-l762:
+	JMP l775
+l774:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
@@ -9377,49 +9445,48 @@ l762:
 	ADDQ DX, R14
 	VMOVUPS Y5, 0(R14)
 	ADDQ DX, R14
-l763:
-l761:
+l775:
+l773:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l751
+	JNE l763
 	ADDQ $32, BX
 	DECQ AX
-	JNE l750
+	JNE l762
 	RET
 
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l764:
+l776:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l765:
+l777:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l766
+	BTQ $3, DX; JCC l778
 	MOVQ R14, R12
 	MOVQ $6, DX
-l767:
+l779:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l767
+	JNE l779
 	MOVQ R15, R12
 	MOVQ $6, DX
-l768:
+l780:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l768
-l766:
+	JNE l780
+l778:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -9435,39 +9502,21 @@ l766:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l769
+	BTQ $4, DX; JCC l781
+	MOVQ $0, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $56, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l782
+	ADDQ $64, R13
+	JMP l783
+l782:
+	ADDQ (step_b+operand_next)(DI), R13
+l783:
 	MOVQ (step_k)(DI), DX
-l770:
-	VMOVUPS 0(R12), Y13
-	VMOVUPS 32(R12), Y14
-	VBROADCASTSS 0(SI), Y12
-	VFMADD231PS Y13, Y12, Y0
-	VFMADD231PS Y14, Y12, Y1
-	VBROADCASTSS 0(SI)(R10*1), Y12
-	VFMADD231PS Y13, Y12, Y2
-	VFMADD231PS Y14, Y12, Y3
-	VBROADCASTSS 0(SI)(R10*2), Y12
-	VFMADD231PS Y13, Y12, Y4
-	VFMADD231PS Y14, Y12, Y5
-	VBROADCASTSS 0(R8), Y12
-	VFMADD231PS Y13, Y12, Y6
-	VFMADD231PS Y14, Y12, Y7
-	VBROADCASTSS 0(R8)(R10*1), Y12
-	VFMADD231PS Y13, Y12, Y8
-	VFMADD231PS Y14, Y12, Y9
-	VBROADCASTSS 0(R8)(R10*2), Y12
-	VFMADD231PS Y13, Y12, Y10
-	VFMADD231PS Y14, Y12, Y11
-	PREFETCHT1 120(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l770
-	JMP l771
-l769:
-	MOVQ (step_k)(DI), DX
-l772:
+l784:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VBROADCASTSS 0(SI), Y12
@@ -9490,15 +9539,46 @@ l772:
 	VFMADD231PS Y14, Y12, Y11
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l784
+	JMP l785
+l781:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l786:
+	VMOVUPS 0(R12), Y13
+	VMOVUPS 32(R12), Y14
+	VBROADCASTSS 0(SI), Y12
+	VFMADD231PS Y13, Y12, Y0
+	VFMADD231PS Y14, Y12, Y1
+	VBROADCASTSS 0(SI)(R10*1), Y12
+	VFMADD231PS Y13, Y12, Y2
+	VFMADD231PS Y14, Y12, Y3
+	VBROADCASTSS 0(SI)(R10*2), Y12
+	VFMADD231PS Y13, Y12, Y4
+	VFMADD231PS Y14, Y12, Y5
+	VBROADCASTSS 0(R8), Y12
+	VFMADD231PS Y13, Y12, Y6
+	VFMADD231PS Y14, Y12, Y7
+	VBROADCASTSS 0(R8)(R10*1), Y12
+	VFMADD231PS Y13, Y12, Y8
+	VFMADD231PS Y14, Y12, Y9
+	VBROADCASTSS 0(R8)(R10*2), Y12
+	VFMADD231PS Y13, Y12, Y10
+	VFMADD231PS Y14, Y12, Y11
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l772
-l771:
+	JNE l786
+l785:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l773
+	BTQ $0, DX; JCC l787
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l774
-	BTQ $2, DX; JCC l775
+	BTQ $1, DX; JCC l788
+	BTQ $2, DX; JCC l789
 	VBROADCASTSS (step_beta)(DI), Y13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -9550,8 +9630,8 @@ l771:
 	VMOVUPS Y14, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l776
-l775:
+	JMP l790
+l789:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -9602,9 +9682,9 @@ l775:
 	VMOVUPS Y14, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l776:
-	JMP l777
-l774:
+l790:
+	JMP l791
+l788:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -9636,10 +9716,10 @@ l774:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ DX, R14
-l777:
-	JMP l778
-l773:
-	BTQ $1, DX; JCC l779
+l791:
+	JMP l792
+l787:
+	BTQ $1, DX; JCC l793
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -9690,8 +9770,8 @@ l773:
 	VMOVUPS Y14, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l780
-l779:
+	JMP l794
+l793:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -9711,51 +9791,50 @@ l779:
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS Y11, 32(R14)
 	ADDQ DX, R14
-l780:
-l778:
+l794:
+l792:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l765
+	JNE l777
 	ADDQ $64, BX
 	DECQ AX
-	JNE l764
+	JNE l776
 	RET
 
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l781:
+l795:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l782:
+l796:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l783
+	BTQ $3, DX; JCC l797
 	MOVQ R14, R12
 	MOVQ $7, DX
-l784:
+l798:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l784
+	JNE l798
 	MOVQ R15, R12
 	MOVQ $7, DX
-l785:
+l799:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l785
-l783:
+	JNE l799
+l797:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -9765,8 +9844,9 @@ l783:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l786:
+l800:
 	VMOVUPS 0(R12), Y8
 	VBROADCASTSS 0(SI), Y7
 	VFMADD231PS Y8, Y7, Y0
@@ -9787,12 +9867,12 @@ l786:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l786
+	JNE l800
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l787
+	BTQ $0, DX; JCC l801
 	VBROADCASTSS (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l788
-	BTQ $2, DX; JCC l789
+	BTQ $1, DX; JCC l802
+	BTQ $2, DX; JCC l803
 	VBROADCASTSS (step_beta)(DI), Y8
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -9831,8 +9911,8 @@ l786:
 	VMOVUPS Y9, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l790
-l789:
+	JMP l804
+l803:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
@@ -9870,9 +9950,9 @@ l789:
 	VMOVUPS Y9, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l790:
-	JMP l791
-l788:
+l804:
+	JMP l805
+l802:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -9895,10 +9975,10 @@ l788:
 	VMULPS Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ DX, R14
-l791:
-	JMP l792
-l787:
-	BTQ $1, DX; JCC l793
+l805:
+	JMP l806
+l801:
+	BTQ $1, DX; JCC l807
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
@@ -9936,8 +10016,8 @@ l787:
 	VMOVUPS Y9, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l794
-l793:
+	JMP l808
+l807:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
@@ -9953,51 +10033,50 @@ l793:
 	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	ADDQ DX, R14
-l794:
-l792:
+l808:
+l806:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l782
+	JNE l796
 	ADDQ $32, BX
 	DECQ AX
-	JNE l781
+	JNE l795
 	RET
 
 TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l795:
+l809:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l796:
+l810:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l797
+	BTQ $3, DX; JCC l811
 	MOVQ R14, R12
 	MOVQ $8, DX
-l798:
+l812:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l798
+	JNE l812
 	MOVQ R15, R12
 	MOVQ $8, DX
-l799:
+l813:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l799
-l797:
+	JNE l813
+l811:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -10009,37 +10088,21 @@ l797:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l800
+	BTQ $4, DX; JCC l814
+	MOVQ $0, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $24, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l815
+	ADDQ $32, R13
+	JMP l816
+l815:
+	ADDQ (step_b+operand_next)(DI), R13
+l816:
 	MOVQ (step_k)(DI), DX
-l801:
-	VMOVUPS 0(R12), Y9
-	VBROADCASTSS 0(SI), Y8
-	VFMADD231PS Y9, Y8, Y0
-	VBROADCASTSS 0(SI)(R10*1), Y8
-	VFMADD231PS Y9, Y8, Y1
-	VBROADCASTSS 0(SI)(R10*2), Y8
-	VFMADD231PS Y9, Y8, Y2
-	VBROADCASTSS 0(R8), Y8
-	VFMADD231PS Y9, Y8, Y3
-	VBROADCASTSS 0(R8)(R10*1), Y8
-	VFMADD231PS Y9, Y8, Y4
-	VBROADCASTSS 0(R8)(R10*2), Y8
-	VFMADD231PS Y9, Y8, Y5
-	VBROADCASTSS 0(R9), Y8
-	VFMADD231PS Y9, Y8, Y6
-	VBROADCASTSS 0(R9)(R10*1), Y8
-	VFMADD231PS Y9, Y8, Y7
-	PREFETCHT1 56(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R11, R9
-	ADDQ R13, R12
-	DECQ DX
-	JNE l801
-	JMP l802
-l800:
-	MOVQ (step_k)(DI), DX
-l803:
+l817:
 	VMOVUPS 0(R12), Y9
 	VBROADCASTSS 0(SI), Y8
 	VFMADD231PS Y9, Y8, Y0
@@ -10060,15 +10123,44 @@ l803:
 	ADDQ R11, SI
 	ADDQ R11, R8
 	ADDQ R11, R9
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l817
+	JMP l818
+l814:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l819:
+	VMOVUPS 0(R12), Y9
+	VBROADCASTSS 0(SI), Y8
+	VFMADD231PS Y9, Y8, Y0
+	VBROADCASTSS 0(SI)(R10*1), Y8
+	VFMADD231PS Y9, Y8, Y1
+	VBROADCASTSS 0(SI)(R10*2), Y8
+	VFMADD231PS Y9, Y8, Y2
+	VBROADCASTSS 0(R8), Y8
+	VFMADD231PS Y9, Y8, Y3
+	VBROADCASTSS 0(R8)(R10*1), Y8
+	VFMADD231PS Y9, Y8, Y4
+	VBROADCASTSS 0(R8)(R10*2), Y8
+	VFMADD231PS Y9, Y8, Y5
+	VBROADCASTSS 0(R9), Y8
+	VFMADD231PS Y9, Y8, Y6
+	VBROADCASTSS 0(R9)(R10*1), Y8
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l803
-l802:
+	JNE l819
+l818:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l804
+	BTQ $0, DX; JCC l820
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l805
-	BTQ $2, DX; JCC l806
+	BTQ $1, DX; JCC l821
+	BTQ $2, DX; JCC l822
 	VBROADCASTSS (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -10112,8 +10204,8 @@ l802:
 	VMOVUPS Y10, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l807
-l806:
+	JMP l823
+l822:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -10156,9 +10248,9 @@ l806:
 	VMOVUPS Y10, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l807:
-	JMP l808
-l805:
+l823:
+	JMP l824
+l821:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -10184,10 +10276,10 @@ l805:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ DX, R14
-l808:
-	JMP l809
-l804:
-	BTQ $1, DX; JCC l810
+l824:
+	JMP l825
+l820:
+	BTQ $1, DX; JCC l826
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -10230,8 +10322,8 @@ l804:
 	VMOVUPS Y10, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l811
-l810:
+	JMP l827
+l826:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
@@ -10249,137 +10341,25 @@ l810:
 	ADDQ DX, R14
 	VMOVUPS Y7, 0(R14)
 	ADDQ DX, R14
-l811:
-l809:
+l827:
+l825:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l796
+	JNE l810
 	ADDQ $32, BX
 	DECQ AX
-	JNE l795
+	JNE l809
 	RET
 
 TEXT sparse1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l812
+	BTQ $0, DX; JCC l828
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l813
-	BTQ $2, DX; JCC l814
+	BTQ $1, DX; JCC l829
+	BTQ $2, DX; JCC l830
 	VBROADCASTSS (step_beta)(DI), Y3
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l815:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l816:
-	VXORPS Y0, Y0, Y0
-	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l817
-l818:
-	ADDQ $16, SI
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y1
-	VFMADD231PS 0(R12), Y1, Y0
-	DECQ DX
-	JNE l818
-l817:
-	ADDQ $16, SI
-	VMULPS 0(R15), Y3, Y4
-	VFMADD231PS Y0, Y2, Y4
-	VMOVUPS Y4, 0(R14)
-	ADDQ R10, R14
-	ADDQ R11, R15
-	DECQ CX
-	JNE l816
-	ADDQ $32, BX
-	DECQ AX
-	JNE l815
-	JMP l819
-l814:
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l820:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l821:
-	VXORPS Y0, Y0, Y0
-	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l822
-l823:
-	ADDQ $16, SI
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y1
-	VFMADD231PS 0(R12), Y1, Y0
-	DECQ DX
-	JNE l823
-l822:
-	ADDQ $16, SI
-	VMOVUPS 0(R15), Y4
-	VFMADD231PS Y0, Y2, Y4
-	VMOVUPS Y4, 0(R14)
-	ADDQ R10, R14
-	ADDQ R11, R15
-	DECQ CX
-	JNE l821
-	ADDQ $32, BX
-	DECQ AX
-	JNE l820
-l819:
-	JMP l824
-l813:
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l825:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l826:
-	VXORPS Y0, Y0, Y0
-	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l827
-l828:
-	ADDQ $16, SI
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y1
-	VFMADD231PS 0(R12), Y1, Y0
-	DECQ DX
-	JNE l828
-l827:
-	ADDQ $16, SI
-	VMULPS Y0, Y2, Y4
-	VMOVUPS Y4, 0(R14)
-	ADDQ R10, R14
-	DECQ CX
-	JNE l826
-	ADDQ $32, BX
-	DECQ AX
-	JNE l825
-l824:
-	JMP l829
-l812:
-	BTQ $1, DX; JCC l830
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l831:
@@ -10405,8 +10385,8 @@ l834:
 	JNE l834
 l833:
 	ADDQ $16, SI
-	VMOVUPS 0(R15), Y4
-	VADDPS Y0, Y4, Y4
+	VMULPS 0(R15), Y3, Y4
+	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ R10, R14
 	ADDQ R11, R15
@@ -10442,152 +10422,138 @@ l839:
 	JNE l839
 l838:
 	ADDQ $16, SI
-	VMOVUPS Y0, 0(R14)
+	VMOVUPS 0(R15), Y4
+	VFMADD231PS Y0, Y2, Y4
+	VMOVUPS Y4, 0(R14)
 	ADDQ R10, R14
+	ADDQ R11, R15
 	DECQ CX
 	JNE l837
 	ADDQ $32, BX
 	DECQ AX
 	JNE l836
 l835:
+	JMP l840
 l829:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l841:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l842:
+	VXORPS Y0, Y0, Y0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l843
+l844:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y1
+	VFMADD231PS 0(R12), Y1, Y0
+	DECQ DX
+	JNE l844
+l843:
+	ADDQ $16, SI
+	VMULPS Y0, Y2, Y4
+	VMOVUPS Y4, 0(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l842
+	ADDQ $32, BX
+	DECQ AX
+	JNE l841
+l840:
+	JMP l845
+l828:
+	BTQ $1, DX; JCC l846
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l847:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l848:
+	VXORPS Y0, Y0, Y0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l849
+l850:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y1
+	VFMADD231PS 0(R12), Y1, Y0
+	DECQ DX
+	JNE l850
+l849:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y4
+	VADDPS Y0, Y4, Y4
+	VMOVUPS Y4, 0(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l848
+	ADDQ $32, BX
+	DECQ AX
+	JNE l847
+	JMP l851
+l846:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l852:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l853:
+	VXORPS Y0, Y0, Y0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l854
+l855:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y1
+	VFMADD231PS 0(R12), Y1, Y0
+	DECQ DX
+	JNE l855
+l854:
+	ADDQ $16, SI
+	VMOVUPS Y0, 0(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l853
+	ADDQ $32, BX
+	DECQ AX
+	JNE l852
+l851:
+l845:
 	RET
 
 TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l840
+	BTQ $0, DX; JCC l856
 	VBROADCASTSS (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l841
-	BTQ $2, DX; JCC l842
+	BTQ $1, DX; JCC l857
+	BTQ $2, DX; JCC l858
 	VBROADCASTSS (step_beta)(DI), Y4
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l843:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l844:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l845
-l846:
-	ADDQ $16, SI
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y2
-	VFMADD231PS 0(R12), Y2, Y0
-	VFMADD231PS 32(R12), Y2, Y1
-	DECQ DX
-	JNE l846
-l845:
-	ADDQ $16, SI
-	VMULPS 0(R15), Y4, Y5
-	VFMADD231PS Y0, Y3, Y5
-	VMOVUPS Y5, 0(R14)
-	VMULPS 32(R15), Y4, Y5
-	VFMADD231PS Y1, Y3, Y5
-	VMOVUPS Y5, 32(R14)
-	ADDQ R10, R14
-	ADDQ R11, R15
-	DECQ CX
-	JNE l844
-	ADDQ $64, BX
-	DECQ AX
-	JNE l843
-	JMP l847
-l842:
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l848:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l849:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l850
-l851:
-	ADDQ $16, SI
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y2
-	VFMADD231PS 0(R12), Y2, Y0
-	VFMADD231PS 32(R12), Y2, Y1
-	DECQ DX
-	JNE l851
-l850:
-	ADDQ $16, SI
-	VMOVUPS 0(R15), Y5
-	VFMADD231PS Y0, Y3, Y5
-	VMOVUPS Y5, 0(R14)
-	VMOVUPS 32(R15), Y5
-	VFMADD231PS Y1, Y3, Y5
-	VMOVUPS Y5, 32(R14)
-	ADDQ R10, R14
-	ADDQ R11, R15
-	DECQ CX
-	JNE l849
-	ADDQ $64, BX
-	DECQ AX
-	JNE l848
-l847:
-	JMP l852
-l841:
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l853:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l854:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l855
-l856:
-	ADDQ $16, SI
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y2
-	VFMADD231PS 0(R12), Y2, Y0
-	VFMADD231PS 32(R12), Y2, Y1
-	DECQ DX
-	JNE l856
-l855:
-	ADDQ $16, SI
-	VMULPS Y0, Y3, Y5
-	VMOVUPS Y5, 0(R14)
-	VMULPS Y1, Y3, Y5
-	VMOVUPS Y5, 32(R14)
-	ADDQ R10, R14
-	DECQ CX
-	JNE l854
-	ADDQ $64, BX
-	DECQ AX
-	JNE l853
-l852:
-	JMP l857
-l840:
-	BTQ $1, DX; JCC l858
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l859:
@@ -10615,11 +10581,11 @@ l862:
 	JNE l862
 l861:
 	ADDQ $16, SI
-	VMOVUPS 0(R15), Y5
-	VADDPS Y0, Y5, Y5
+	VMULPS 0(R15), Y4, Y5
+	VFMADD231PS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	VMOVUPS 32(R15), Y5
-	VADDPS Y1, Y5, Y5
+	VMULPS 32(R15), Y4, Y5
+	VFMADD231PS Y1, Y3, Y5
 	VMOVUPS Y5, 32(R14)
 	ADDQ R10, R14
 	ADDQ R11, R15
@@ -10657,181 +10623,153 @@ l867:
 	JNE l867
 l866:
 	ADDQ $16, SI
-	VMOVUPS Y0, 0(R14)
-	VMOVUPS Y1, 32(R14)
+	VMOVUPS 0(R15), Y5
+	VFMADD231PS Y0, Y3, Y5
+	VMOVUPS Y5, 0(R14)
+	VMOVUPS 32(R15), Y5
+	VFMADD231PS Y1, Y3, Y5
+	VMOVUPS Y5, 32(R14)
 	ADDQ R10, R14
+	ADDQ R11, R15
 	DECQ CX
 	JNE l865
 	ADDQ $64, BX
 	DECQ AX
 	JNE l864
 l863:
+	JMP l868
 l857:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l869:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l870:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l871
+l872:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y2
+	VFMADD231PS 0(R12), Y2, Y0
+	VFMADD231PS 32(R12), Y2, Y1
+	DECQ DX
+	JNE l872
+l871:
+	ADDQ $16, SI
+	VMULPS Y0, Y3, Y5
+	VMOVUPS Y5, 0(R14)
+	VMULPS Y1, Y3, Y5
+	VMOVUPS Y5, 32(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l870
+	ADDQ $64, BX
+	DECQ AX
+	JNE l869
+l868:
+	JMP l873
+l856:
+	BTQ $1, DX; JCC l874
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l875:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l876:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l877
+l878:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y2
+	VFMADD231PS 0(R12), Y2, Y0
+	VFMADD231PS 32(R12), Y2, Y1
+	DECQ DX
+	JNE l878
+l877:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y5
+	VADDPS Y0, Y5, Y5
+	VMOVUPS Y5, 0(R14)
+	VMOVUPS 32(R15), Y5
+	VADDPS Y1, Y5, Y5
+	VMOVUPS Y5, 32(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l876
+	ADDQ $64, BX
+	DECQ AX
+	JNE l875
+	JMP l879
+l874:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l880:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l881:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l882
+l883:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y2
+	VFMADD231PS 0(R12), Y2, Y0
+	VFMADD231PS 32(R12), Y2, Y1
+	DECQ DX
+	JNE l883
+l882:
+	ADDQ $16, SI
+	VMOVUPS Y0, 0(R14)
+	VMOVUPS Y1, 32(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l881
+	ADDQ $64, BX
+	DECQ AX
+	JNE l880
+l879:
+l873:
 	RET
 
 TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l868
+	BTQ $0, DX; JCC l884
 	VBROADCASTSS (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l869
-	BTQ $2, DX; JCC l870
+	BTQ $1, DX; JCC l885
+	BTQ $2, DX; JCC l886
 	VBROADCASTSS (step_beta)(DI), Y6
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l871:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l872:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l873
-l874:
-	ADDQ $16, SI
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y4
-	VFMADD231PS 0(R12), Y4, Y0
-	VFMADD231PS 32(R12), Y4, Y1
-	VFMADD231PS 64(R12), Y4, Y2
-	VFMADD231PS 96(R12), Y4, Y3
-	DECQ DX
-	JNE l874
-l873:
-	ADDQ $16, SI
-	VMULPS 0(R15), Y6, Y7
-	VFMADD231PS Y0, Y5, Y7
-	VMOVUPS Y7, 0(R14)
-	VMULPS 32(R15), Y6, Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVUPS Y7, 32(R14)
-	VMULPS 64(R15), Y6, Y7
-	VFMADD231PS Y2, Y5, Y7
-	VMOVUPS Y7, 64(R14)
-	VMULPS 96(R15), Y6, Y7
-	VFMADD231PS Y3, Y5, Y7
-	VMOVUPS Y7, 96(R14)
-	ADDQ R10, R14
-	ADDQ R11, R15
-	DECQ CX
-	JNE l872
-	ADDQ $128, BX
-	DECQ AX
-	JNE l871
-	JMP l875
-l870:
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l876:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l877:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l878
-l879:
-	ADDQ $16, SI
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y4
-	VFMADD231PS 0(R12), Y4, Y0
-	VFMADD231PS 32(R12), Y4, Y1
-	VFMADD231PS 64(R12), Y4, Y2
-	VFMADD231PS 96(R12), Y4, Y3
-	DECQ DX
-	JNE l879
-l878:
-	ADDQ $16, SI
-	VMOVUPS 0(R15), Y7
-	VFMADD231PS Y0, Y5, Y7
-	VMOVUPS Y7, 0(R14)
-	VMOVUPS 32(R15), Y7
-	VFMADD231PS Y1, Y5, Y7
-	VMOVUPS Y7, 32(R14)
-	VMOVUPS 64(R15), Y7
-	VFMADD231PS Y2, Y5, Y7
-	VMOVUPS Y7, 64(R14)
-	VMOVUPS 96(R15), Y7
-	VFMADD231PS Y3, Y5, Y7
-	VMOVUPS Y7, 96(R14)
-	ADDQ R10, R14
-	ADDQ R11, R15
-	DECQ CX
-	JNE l877
-	ADDQ $128, BX
-	DECQ AX
-	JNE l876
-l875:
-	JMP l880
-l869:
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l881:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l882:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l883
-l884:
-	ADDQ $16, SI
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y4
-	VFMADD231PS 0(R12), Y4, Y0
-	VFMADD231PS 32(R12), Y4, Y1
-	VFMADD231PS 64(R12), Y4, Y2
-	VFMADD231PS 96(R12), Y4, Y3
-	DECQ DX
-	JNE l884
-l883:
-	ADDQ $16, SI
-	VMULPS Y0, Y5, Y7
-	VMOVUPS Y7, 0(R14)
-	VMULPS Y1, Y5, Y7
-	VMOVUPS Y7, 32(R14)
-	VMULPS Y2, Y5, Y7
-	VMOVUPS Y7, 64(R14)
-	VMULPS Y3, Y5, Y7
-	VMOVUPS Y7, 96(R14)
-	ADDQ R10, R14
-	DECQ CX
-	JNE l882
-	ADDQ $128, BX
-	DECQ AX
-	JNE l881
-l880:
-	JMP l885
-l868:
-	BTQ $1, DX; JCC l886
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l887:
@@ -10863,17 +10801,17 @@ l890:
 	JNE l890
 l889:
 	ADDQ $16, SI
-	VMOVUPS 0(R15), Y7
-	VADDPS Y0, Y7, Y7
+	VMULPS 0(R15), Y6, Y7
+	VFMADD231PS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	VMOVUPS 32(R15), Y7
-	VADDPS Y1, Y7, Y7
+	VMULPS 32(R15), Y6, Y7
+	VFMADD231PS Y1, Y5, Y7
 	VMOVUPS Y7, 32(R14)
-	VMOVUPS 64(R15), Y7
-	VADDPS Y2, Y7, Y7
+	VMULPS 64(R15), Y6, Y7
+	VFMADD231PS Y2, Y5, Y7
 	VMOVUPS Y7, 64(R14)
-	VMOVUPS 96(R15), Y7
-	VADDPS Y3, Y7, Y7
+	VMULPS 96(R15), Y6, Y7
+	VFMADD231PS Y3, Y5, Y7
 	VMOVUPS Y7, 96(R14)
 	ADDQ R10, R14
 	ADDQ R11, R15
@@ -10915,239 +10853,183 @@ l895:
 	JNE l895
 l894:
 	ADDQ $16, SI
-	VMOVUPS Y0, 0(R14)
-	VMOVUPS Y1, 32(R14)
-	VMOVUPS Y2, 64(R14)
-	VMOVUPS Y3, 96(R14)
+	VMOVUPS 0(R15), Y7
+	VFMADD231PS Y0, Y5, Y7
+	VMOVUPS Y7, 0(R14)
+	VMOVUPS 32(R15), Y7
+	VFMADD231PS Y1, Y5, Y7
+	VMOVUPS Y7, 32(R14)
+	VMOVUPS 64(R15), Y7
+	VFMADD231PS Y2, Y5, Y7
+	VMOVUPS Y7, 64(R14)
+	VMOVUPS 96(R15), Y7
+	VFMADD231PS Y3, Y5, Y7
+	VMOVUPS Y7, 96(R14)
 	ADDQ R10, R14
+	ADDQ R11, R15
 	DECQ CX
 	JNE l893
 	ADDQ $128, BX
 	DECQ AX
 	JNE l892
 l891:
+	JMP l896
 l885:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l897:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l898:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l899
+l900:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y4
+	VFMADD231PS 0(R12), Y4, Y0
+	VFMADD231PS 32(R12), Y4, Y1
+	VFMADD231PS 64(R12), Y4, Y2
+	VFMADD231PS 96(R12), Y4, Y3
+	DECQ DX
+	JNE l900
+l899:
+	ADDQ $16, SI
+	VMULPS Y0, Y5, Y7
+	VMOVUPS Y7, 0(R14)
+	VMULPS Y1, Y5, Y7
+	VMOVUPS Y7, 32(R14)
+	VMULPS Y2, Y5, Y7
+	VMOVUPS Y7, 64(R14)
+	VMULPS Y3, Y5, Y7
+	VMOVUPS Y7, 96(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l898
+	ADDQ $128, BX
+	DECQ AX
+	JNE l897
+l896:
+	JMP l901
+l884:
+	BTQ $1, DX; JCC l902
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l903:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l904:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l905
+l906:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y4
+	VFMADD231PS 0(R12), Y4, Y0
+	VFMADD231PS 32(R12), Y4, Y1
+	VFMADD231PS 64(R12), Y4, Y2
+	VFMADD231PS 96(R12), Y4, Y3
+	DECQ DX
+	JNE l906
+l905:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y7
+	VADDPS Y0, Y7, Y7
+	VMOVUPS Y7, 0(R14)
+	VMOVUPS 32(R15), Y7
+	VADDPS Y1, Y7, Y7
+	VMOVUPS Y7, 32(R14)
+	VMOVUPS 64(R15), Y7
+	VADDPS Y2, Y7, Y7
+	VMOVUPS Y7, 64(R14)
+	VMOVUPS 96(R15), Y7
+	VADDPS Y3, Y7, Y7
+	VMOVUPS Y7, 96(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l904
+	ADDQ $128, BX
+	DECQ AX
+	JNE l903
+	JMP l907
+l902:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l908:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l909:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l910
+l911:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y4
+	VFMADD231PS 0(R12), Y4, Y0
+	VFMADD231PS 32(R12), Y4, Y1
+	VFMADD231PS 64(R12), Y4, Y2
+	VFMADD231PS 96(R12), Y4, Y3
+	DECQ DX
+	JNE l911
+l910:
+	ADDQ $16, SI
+	VMOVUPS Y0, 0(R14)
+	VMOVUPS Y1, 32(R14)
+	VMOVUPS Y2, 64(R14)
+	VMOVUPS Y3, 96(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l909
+	ADDQ $128, BX
+	DECQ AX
+	JNE l908
+l907:
+l901:
 	RET
 
 TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l896
+	BTQ $0, DX; JCC l912
 	VBROADCASTSS (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l897
-	BTQ $2, DX; JCC l898
+	BTQ $1, DX; JCC l913
+	BTQ $2, DX; JCC l914
 	VBROADCASTSS (step_beta)(DI), Y10
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l899:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l900:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l901
-l902:
-	ADDQ $16, SI
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y8
-	VFMADD231PS 0(R12), Y8, Y0
-	VFMADD231PS 32(R12), Y8, Y1
-	VFMADD231PS 64(R12), Y8, Y2
-	VFMADD231PS 96(R12), Y8, Y3
-	VFMADD231PS 128(R12), Y8, Y4
-	VFMADD231PS 160(R12), Y8, Y5
-	VFMADD231PS 192(R12), Y8, Y6
-	VFMADD231PS 224(R12), Y8, Y7
-	DECQ DX
-	JNE l902
-l901:
-	ADDQ $16, SI
-	VMULPS 0(R15), Y10, Y11
-	VFMADD231PS Y0, Y9, Y11
-	VMOVUPS Y11, 0(R14)
-	VMULPS 32(R15), Y10, Y11
-	VFMADD231PS Y1, Y9, Y11
-	VMOVUPS Y11, 32(R14)
-	VMULPS 64(R15), Y10, Y11
-	VFMADD231PS Y2, Y9, Y11
-	VMOVUPS Y11, 64(R14)
-	VMULPS 96(R15), Y10, Y11
-	VFMADD231PS Y3, Y9, Y11
-	VMOVUPS Y11, 96(R14)
-	VMULPS 128(R15), Y10, Y11
-	VFMADD231PS Y4, Y9, Y11
-	VMOVUPS Y11, 128(R14)
-	VMULPS 160(R15), Y10, Y11
-	VFMADD231PS Y5, Y9, Y11
-	VMOVUPS Y11, 160(R14)
-	VMULPS 192(R15), Y10, Y11
-	VFMADD231PS Y6, Y9, Y11
-	VMOVUPS Y11, 192(R14)
-	VMULPS 224(R15), Y10, Y11
-	VFMADD231PS Y7, Y9, Y11
-	VMOVUPS Y11, 224(R14)
-	ADDQ R10, R14
-	ADDQ R11, R15
-	DECQ CX
-	JNE l900
-	ADDQ $256, BX
-	DECQ AX
-	JNE l899
-	JMP l903
-l898:
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l904:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l905:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l906
-l907:
-	ADDQ $16, SI
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y8
-	VFMADD231PS 0(R12), Y8, Y0
-	VFMADD231PS 32(R12), Y8, Y1
-	VFMADD231PS 64(R12), Y8, Y2
-	VFMADD231PS 96(R12), Y8, Y3
-	VFMADD231PS 128(R12), Y8, Y4
-	VFMADD231PS 160(R12), Y8, Y5
-	VFMADD231PS 192(R12), Y8, Y6
-	VFMADD231PS 224(R12), Y8, Y7
-	DECQ DX
-	JNE l907
-l906:
-	ADDQ $16, SI
-	VMOVUPS 0(R15), Y11
-	VFMADD231PS Y0, Y9, Y11
-	VMOVUPS Y11, 0(R14)
-	VMOVUPS 32(R15), Y11
-	VFMADD231PS Y1, Y9, Y11
-	VMOVUPS Y11, 32(R14)
-	VMOVUPS 64(R15), Y11
-	VFMADD231PS Y2, Y9, Y11
-	VMOVUPS Y11, 64(R14)
-	VMOVUPS 96(R15), Y11
-	VFMADD231PS Y3, Y9, Y11
-	VMOVUPS Y11, 96(R14)
-	VMOVUPS 128(R15), Y11
-	VFMADD231PS Y4, Y9, Y11
-	VMOVUPS Y11, 128(R14)
-	VMOVUPS 160(R15), Y11
-	VFMADD231PS Y5, Y9, Y11
-	VMOVUPS Y11, 160(R14)
-	VMOVUPS 192(R15), Y11
-	VFMADD231PS Y6, Y9, Y11
-	VMOVUPS Y11, 192(R14)
-	VMOVUPS 224(R15), Y11
-	VFMADD231PS Y7, Y9, Y11
-	VMOVUPS Y11, 224(R14)
-	ADDQ R10, R14
-	ADDQ R11, R15
-	DECQ CX
-	JNE l905
-	ADDQ $256, BX
-	DECQ AX
-	JNE l904
-l903:
-	JMP l908
-l897:
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l909:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l910:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l911
-l912:
-	ADDQ $16, SI
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y8
-	VFMADD231PS 0(R12), Y8, Y0
-	VFMADD231PS 32(R12), Y8, Y1
-	VFMADD231PS 64(R12), Y8, Y2
-	VFMADD231PS 96(R12), Y8, Y3
-	VFMADD231PS 128(R12), Y8, Y4
-	VFMADD231PS 160(R12), Y8, Y5
-	VFMADD231PS 192(R12), Y8, Y6
-	VFMADD231PS 224(R12), Y8, Y7
-	DECQ DX
-	JNE l912
-l911:
-	ADDQ $16, SI
-	VMULPS Y0, Y9, Y11
-	VMOVUPS Y11, 0(R14)
-	VMULPS Y1, Y9, Y11
-	VMOVUPS Y11, 32(R14)
-	VMULPS Y2, Y9, Y11
-	VMOVUPS Y11, 64(R14)
-	VMULPS Y3, Y9, Y11
-	VMOVUPS Y11, 96(R14)
-	VMULPS Y4, Y9, Y11
-	VMOVUPS Y11, 128(R14)
-	VMULPS Y5, Y9, Y11
-	VMOVUPS Y11, 160(R14)
-	VMULPS Y6, Y9, Y11
-	VMOVUPS Y11, 192(R14)
-	VMULPS Y7, Y9, Y11
-	VMOVUPS Y11, 224(R14)
-	ADDQ R10, R14
-	DECQ CX
-	JNE l910
-	ADDQ $256, BX
-	DECQ AX
-	JNE l909
-l908:
-	JMP l913
-l896:
-	BTQ $1, DX; JCC l914
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l915:
@@ -11187,29 +11069,29 @@ l918:
 	JNE l918
 l917:
 	ADDQ $16, SI
-	VMOVUPS 0(R15), Y11
-	VADDPS Y0, Y11, Y11
+	VMULPS 0(R15), Y10, Y11
+	VFMADD231PS Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
-	VMOVUPS 32(R15), Y11
-	VADDPS Y1, Y11, Y11
+	VMULPS 32(R15), Y10, Y11
+	VFMADD231PS Y1, Y9, Y11
 	VMOVUPS Y11, 32(R14)
-	VMOVUPS 64(R15), Y11
-	VADDPS Y2, Y11, Y11
+	VMULPS 64(R15), Y10, Y11
+	VFMADD231PS Y2, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	VMOVUPS 96(R15), Y11
-	VADDPS Y3, Y11, Y11
+	VMULPS 96(R15), Y10, Y11
+	VFMADD231PS Y3, Y9, Y11
 	VMOVUPS Y11, 96(R14)
-	VMOVUPS 128(R15), Y11
-	VADDPS Y4, Y11, Y11
+	VMULPS 128(R15), Y10, Y11
+	VFMADD231PS Y4, Y9, Y11
 	VMOVUPS Y11, 128(R14)
-	VMOVUPS 160(R15), Y11
-	VADDPS Y5, Y11, Y11
+	VMULPS 160(R15), Y10, Y11
+	VFMADD231PS Y5, Y9, Y11
 	VMOVUPS Y11, 160(R14)
-	VMOVUPS 192(R15), Y11
-	VADDPS Y6, Y11, Y11
+	VMULPS 192(R15), Y10, Y11
+	VFMADD231PS Y6, Y9, Y11
 	VMOVUPS Y11, 192(R14)
-	VMOVUPS 224(R15), Y11
-	VADDPS Y7, Y11, Y11
+	VMULPS 224(R15), Y10, Y11
+	VFMADD231PS Y7, Y9, Y11
 	VMOVUPS Y11, 224(R14)
 	ADDQ R10, R14
 	ADDQ R11, R15
@@ -11259,6 +11141,216 @@ l923:
 	JNE l923
 l922:
 	ADDQ $16, SI
+	VMOVUPS 0(R15), Y11
+	VFMADD231PS Y0, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMOVUPS 32(R15), Y11
+	VFMADD231PS Y1, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMOVUPS 64(R15), Y11
+	VFMADD231PS Y2, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	VMOVUPS 96(R15), Y11
+	VFMADD231PS Y3, Y9, Y11
+	VMOVUPS Y11, 96(R14)
+	VMOVUPS 128(R15), Y11
+	VFMADD231PS Y4, Y9, Y11
+	VMOVUPS Y11, 128(R14)
+	VMOVUPS 160(R15), Y11
+	VFMADD231PS Y5, Y9, Y11
+	VMOVUPS Y11, 160(R14)
+	VMOVUPS 192(R15), Y11
+	VFMADD231PS Y6, Y9, Y11
+	VMOVUPS Y11, 192(R14)
+	VMOVUPS 224(R15), Y11
+	VFMADD231PS Y7, Y9, Y11
+	VMOVUPS Y11, 224(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l921
+	ADDQ $256, BX
+	DECQ AX
+	JNE l920
+l919:
+	JMP l924
+l913:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l925:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l926:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l927
+l928:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y8
+	VFMADD231PS 0(R12), Y8, Y0
+	VFMADD231PS 32(R12), Y8, Y1
+	VFMADD231PS 64(R12), Y8, Y2
+	VFMADD231PS 96(R12), Y8, Y3
+	VFMADD231PS 128(R12), Y8, Y4
+	VFMADD231PS 160(R12), Y8, Y5
+	VFMADD231PS 192(R12), Y8, Y6
+	VFMADD231PS 224(R12), Y8, Y7
+	DECQ DX
+	JNE l928
+l927:
+	ADDQ $16, SI
+	VMULPS Y0, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMULPS Y1, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMULPS Y2, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	VMULPS Y3, Y9, Y11
+	VMOVUPS Y11, 96(R14)
+	VMULPS Y4, Y9, Y11
+	VMOVUPS Y11, 128(R14)
+	VMULPS Y5, Y9, Y11
+	VMOVUPS Y11, 160(R14)
+	VMULPS Y6, Y9, Y11
+	VMOVUPS Y11, 192(R14)
+	VMULPS Y7, Y9, Y11
+	VMOVUPS Y11, 224(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l926
+	ADDQ $256, BX
+	DECQ AX
+	JNE l925
+l924:
+	JMP l929
+l912:
+	BTQ $1, DX; JCC l930
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l931:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l932:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l933
+l934:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y8
+	VFMADD231PS 0(R12), Y8, Y0
+	VFMADD231PS 32(R12), Y8, Y1
+	VFMADD231PS 64(R12), Y8, Y2
+	VFMADD231PS 96(R12), Y8, Y3
+	VFMADD231PS 128(R12), Y8, Y4
+	VFMADD231PS 160(R12), Y8, Y5
+	VFMADD231PS 192(R12), Y8, Y6
+	VFMADD231PS 224(R12), Y8, Y7
+	DECQ DX
+	JNE l934
+l933:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y11
+	VADDPS Y0, Y11, Y11
+	VMOVUPS Y11, 0(R14)
+	VMOVUPS 32(R15), Y11
+	VADDPS Y1, Y11, Y11
+	VMOVUPS Y11, 32(R14)
+	VMOVUPS 64(R15), Y11
+	VADDPS Y2, Y11, Y11
+	VMOVUPS Y11, 64(R14)
+	VMOVUPS 96(R15), Y11
+	VADDPS Y3, Y11, Y11
+	VMOVUPS Y11, 96(R14)
+	VMOVUPS 128(R15), Y11
+	VADDPS Y4, Y11, Y11
+	VMOVUPS Y11, 128(R14)
+	VMOVUPS 160(R15), Y11
+	VADDPS Y5, Y11, Y11
+	VMOVUPS Y11, 160(R14)
+	VMOVUPS 192(R15), Y11
+	VADDPS Y6, Y11, Y11
+	VMOVUPS Y11, 192(R14)
+	VMOVUPS 224(R15), Y11
+	VADDPS Y7, Y11, Y11
+	VMOVUPS Y11, 224(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l932
+	ADDQ $256, BX
+	DECQ AX
+	JNE l931
+	JMP l935
+l930:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l936:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l937:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l938
+l939:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y8
+	VFMADD231PS 0(R12), Y8, Y0
+	VFMADD231PS 32(R12), Y8, Y1
+	VFMADD231PS 64(R12), Y8, Y2
+	VFMADD231PS 96(R12), Y8, Y3
+	VFMADD231PS 128(R12), Y8, Y4
+	VFMADD231PS 160(R12), Y8, Y5
+	VFMADD231PS 192(R12), Y8, Y6
+	VFMADD231PS 224(R12), Y8, Y7
+	DECQ DX
+	JNE l939
+l938:
+	ADDQ $16, SI
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -11269,12 +11361,12 @@ l922:
 	VMOVUPS Y7, 224(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l921
+	JNE l937
 	ADDQ $256, BX
 	DECQ AX
-	JNE l920
-l919:
-l913:
+	JNE l936
+l935:
+l929:
 	RET
 
 TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11282,7 +11374,7 @@ TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l924:
+l940:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -11293,18 +11385,18 @@ l924:
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l925:
+l941:
 	VMOVUPS 0(SI), Y1
 	VFMADD231PS 0(R12), Y1, Y0
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l925
+	JNE l941
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l926
+	BTQ $0, DX; JCC l942
 	VBROADCASTSS (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l927
-	BTQ $2, DX; JCC l928
+	BTQ $1, DX; JCC l943
+	BTQ $2, DX; JCC l944
 	VBROADCASTSS (step_beta)(DI), Y2
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -11313,8 +11405,8 @@ l925:
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l929
-l928:
+	JMP l945
+l944:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
@@ -11322,17 +11414,17 @@ l928:
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l929:
-	JMP l930
-l927:
+l945:
+	JMP l946
+l943:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
-l930:
-	JMP l931
-l926:
-	BTQ $1, DX; JCC l932
+l946:
+	JMP l947
+l942:
+	BTQ $1, DX; JCC l948
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
@@ -11340,16 +11432,16 @@ l926:
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l933
-l932:
+	JMP l949
+l948:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
-l933:
-l931:
+l949:
+l947:
 	ADDQ $32, BX
 	DECQ AX
-	JNE l924
+	JNE l940
 	RET
 
 TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11357,7 +11449,7 @@ TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l934:
+l950:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -11369,7 +11461,7 @@ l934:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l935:
+l951:
 	VMOVUPS 0(SI), Y2
 	VFMADD231PS 0(R12), Y2, Y0
 	VMOVUPS 32(SI), Y2
@@ -11377,12 +11469,12 @@ l935:
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l935
+	JNE l951
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l936
+	BTQ $0, DX; JCC l952
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l937
-	BTQ $2, DX; JCC l938
+	BTQ $1, DX; JCC l953
+	BTQ $2, DX; JCC l954
 	VBROADCASTSS (step_beta)(DI), Y3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -11394,8 +11486,8 @@ l935:
 	VMOVUPS Y4, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l939
-l938:
+	JMP l955
+l954:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -11406,19 +11498,19 @@ l938:
 	VMOVUPS Y4, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l939:
-	JMP l940
-l937:
+l955:
+	JMP l956
+l953:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ DX, R14
-l940:
-	JMP l941
-l936:
-	BTQ $1, DX; JCC l942
+l956:
+	JMP l957
+l952:
+	BTQ $1, DX; JCC l958
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -11429,17 +11521,17 @@ l936:
 	VMOVUPS Y4, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l943
-l942:
+	JMP l959
+l958:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ DX, R14
-l943:
-l941:
+l959:
+l957:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l934
+	JNE l950
 	RET
 
 TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11447,7 +11539,7 @@ TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l944:
+l960:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -11461,7 +11553,7 @@ l944:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l945:
+l961:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -11473,12 +11565,12 @@ l945:
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l945
+	JNE l961
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l946
+	BTQ $0, DX; JCC l962
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l947
-	BTQ $2, DX; JCC l948
+	BTQ $1, DX; JCC l963
+	BTQ $2, DX; JCC l964
 	VBROADCASTSS (step_beta)(DI), Y5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -11496,8 +11588,8 @@ l945:
 	VMOVUPS Y6, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l949
-l948:
+	JMP l965
+l964:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -11514,9 +11606,9 @@ l948:
 	VMOVUPS Y6, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l949:
-	JMP l950
-l947:
+l965:
+	JMP l966
+l963:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -11527,10 +11619,10 @@ l947:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ DX, R14
-l950:
-	JMP l951
-l946:
-	BTQ $1, DX; JCC l952
+l966:
+	JMP l967
+l962:
+	BTQ $1, DX; JCC l968
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -11547,19 +11639,19 @@ l946:
 	VMOVUPS Y6, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l953
-l952:
+	JMP l969
+l968:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ DX, R14
-l953:
-l951:
+l969:
+l967:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l944
+	JNE l960
 	RET
 
 TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11567,7 +11659,7 @@ TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l954:
+l970:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -11585,7 +11677,7 @@ l954:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l955:
+l971:
 	VMOVUPS 0(SI), Y8
 	VFMADD231PS 0(R12), Y8, Y0
 	VMOVUPS 32(SI), Y8
@@ -11605,12 +11697,12 @@ l955:
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l955
+	JNE l971
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l956
+	BTQ $0, DX; JCC l972
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l957
-	BTQ $2, DX; JCC l958
+	BTQ $1, DX; JCC l973
+	BTQ $2, DX; JCC l974
 	VBROADCASTSS (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -11640,8 +11732,8 @@ l955:
 	VMOVUPS Y10, 224(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l959
-l958:
+	JMP l975
+l974:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -11670,9 +11762,9 @@ l958:
 	VMOVUPS Y10, 224(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l959:
-	JMP l960
-l957:
+l975:
+	JMP l976
+l973:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -11691,10 +11783,10 @@ l957:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ DX, R14
-l960:
-	JMP l961
-l956:
-	BTQ $1, DX; JCC l962
+l976:
+	JMP l977
+l972:
+	BTQ $1, DX; JCC l978
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -11723,8 +11815,8 @@ l956:
 	VMOVUPS Y10, 224(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l963
-l962:
+	JMP l979
+l978:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -11735,11 +11827,11 @@ l962:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ DX, R14
-l963:
-l961:
+l979:
+l977:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l954
+	JNE l970
 	RET
 
 TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11760,7 +11852,7 @@ TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l964:
+l980:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -11769,26 +11861,26 @@ l964:
 	ANDNQ BX, DX, BX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l965
-l966:
+	TESTQ AX, AX; JEQ l981
+l982:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l966
-l965:
-	TESTQ BX, BX; JEQ l967
-l968:
+	JNE l982
+l981:
+	TESTQ BX, BX; JEQ l983
+l984:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l968
-l967:
+	JNE l984
+l983:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -11798,8 +11890,8 @@ l967:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l969
-l970:
+	TESTQ DX, DX; JEQ l985
+l986:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y2
 	VBROADCASTSS 0(R11)(R9*4), Y3
@@ -11809,13 +11901,13 @@ l970:
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l970
-l969:
+	JNE l986
+l985:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l971
+	BTQ $0, DX; JCC l987
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l972
-	BTQ $2, DX; JCC l973
+	BTQ $1, DX; JCC l988
+	BTQ $2, DX; JCC l989
 	VBROADCASTSS (step_beta)(DI), Y3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -11829,8 +11921,8 @@ l969:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l974
-l973:
+	JMP l990
+l989:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -11843,9 +11935,9 @@ l973:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l974:
-	JMP l975
-l972:
+l990:
+	JMP l991
+l988:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -11853,10 +11945,10 @@ l972:
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
-l975:
-	JMP l976
-l971:
-	BTQ $1, DX; JCC l977
+l991:
+	JMP l992
+l987:
+	BTQ $1, DX; JCC l993
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -11869,19 +11961,19 @@ l971:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l978
-l977:
+	JMP l994
+l993:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ DX, R14
-l978:
-l976:
+l994:
+l992:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l964
+	JNE l980
 	RET
 
 TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11902,7 +11994,7 @@ TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l979:
+l995:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -11913,8 +12005,8 @@ l979:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l980
-l981:
+	TESTQ AX, AX; JEQ l996
+l997:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y4
 	IMULQ R13, R9
@@ -11922,10 +12014,10 @@ l981:
 	VFMADD231PS 0(R9), Y4, Y0
 	VFMADD231PS 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l981
-l980:
-	TESTQ BX, BX; JEQ l982
-l983:
+	JNE l997
+l996:
+	TESTQ BX, BX; JEQ l998
+l999:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y5
 	IMULQ R13, R9
@@ -11933,8 +12025,8 @@ l983:
 	VFMADD231PS 0(R9), Y5, Y2
 	VFMADD231PS 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l983
-l982:
+	JNE l999
+l998:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -11944,8 +12036,8 @@ l982:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l984
-l985:
+	TESTQ DX, DX; JEQ l1000
+l1001:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y4
 	VBROADCASTSS 0(R11)(R9*4), Y5
@@ -11958,13 +12050,13 @@ l985:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l985
-l984:
+	JNE l1001
+l1000:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l986
+	BTQ $0, DX; JCC l1002
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l987
-	BTQ $2, DX; JCC l988
+	BTQ $1, DX; JCC l1003
+	BTQ $2, DX; JCC l1004
 	VBROADCASTSS (step_beta)(DI), Y5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -11984,8 +12076,8 @@ l984:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l989
-l988:
+	JMP l1005
+l1004:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -12004,9 +12096,9 @@ l988:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l989:
-	JMP l990
-l987:
+l1005:
+	JMP l1006
+l1003:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -12018,10 +12110,10 @@ l987:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
-l990:
-	JMP l991
-l986:
-	BTQ $1, DX; JCC l992
+l1006:
+	JMP l1007
+l1002:
+	BTQ $1, DX; JCC l1008
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -12040,8 +12132,8 @@ l986:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l993
-l992:
+	JMP l1009
+l1008:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -12049,12 +12141,12 @@ l992:
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ DX, R14
-l993:
-l991:
+l1009:
+l1007:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l979
+	JNE l995
 	RET
 
 TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12075,7 +12167,7 @@ TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l994:
+l1010:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -12088,8 +12180,8 @@ l994:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l995
-l996:
+	TESTQ AX, AX; JEQ l1011
+l1012:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y6
 	IMULQ R13, R9
@@ -12098,10 +12190,10 @@ l996:
 	VFMADD231PS 32(R9), Y6, Y1
 	VFMADD231PS 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l996
-l995:
-	TESTQ BX, BX; JEQ l997
-l998:
+	JNE l1012
+l1011:
+	TESTQ BX, BX; JEQ l1013
+l1014:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y7
 	IMULQ R13, R9
@@ -12110,8 +12202,8 @@ l998:
 	VFMADD231PS 32(R9), Y7, Y4
 	VFMADD231PS 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l998
-l997:
+	JNE l1014
+l1013:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -12121,8 +12213,8 @@ l997:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l999
-l1000:
+	TESTQ DX, DX; JEQ l1015
+l1016:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y6
 	VBROADCASTSS 0(R11)(R9*4), Y7
@@ -12138,13 +12230,13 @@ l1000:
 	VFMADD231PS Y8, Y6, Y2
 	VFMADD231PS Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l1000
-l999:
+	JNE l1016
+l1015:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1001
+	BTQ $0, DX; JCC l1017
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1002
-	BTQ $2, DX; JCC l1003
+	BTQ $1, DX; JCC l1018
+	BTQ $2, DX; JCC l1019
 	VBROADCASTSS (step_beta)(DI), Y7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -12170,8 +12262,8 @@ l999:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1004
-l1003:
+	JMP l1020
+l1019:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -12196,9 +12288,9 @@ l1003:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1004:
-	JMP l1005
-l1002:
+l1020:
+	JMP l1021
+l1018:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -12214,10 +12306,10 @@ l1002:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
-l1005:
-	JMP l1006
-l1001:
-	BTQ $1, DX; JCC l1007
+l1021:
+	JMP l1022
+l1017:
+	BTQ $1, DX; JCC l1023
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -12242,8 +12334,8 @@ l1001:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1008
-l1007:
+	JMP l1024
+l1023:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -12253,12 +12345,12 @@ l1007:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ DX, R14
-l1008:
-l1006:
+l1024:
+l1022:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l994
+	JNE l1010
 	RET
 
 TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12279,7 +12371,7 @@ TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1009:
+l1025:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -12294,8 +12386,8 @@ l1009:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l1010
-l1011:
+	TESTQ AX, AX; JEQ l1026
+l1027:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y8
 	IMULQ R13, R9
@@ -12305,10 +12397,10 @@ l1011:
 	VFMADD231PS 64(R9), Y8, Y2
 	VFMADD231PS 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l1011
-l1010:
-	TESTQ BX, BX; JEQ l1012
-l1013:
+	JNE l1027
+l1026:
+	TESTQ BX, BX; JEQ l1028
+l1029:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y9
 	IMULQ R13, R9
@@ -12318,8 +12410,8 @@ l1013:
 	VFMADD231PS 64(R9), Y9, Y6
 	VFMADD231PS 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l1013
-l1012:
+	JNE l1029
+l1028:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -12329,8 +12421,8 @@ l1012:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1014
-l1015:
+	TESTQ DX, DX; JEQ l1030
+l1031:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y8
 	VBROADCASTSS 0(R11)(R9*4), Y9
@@ -12349,13 +12441,13 @@ l1015:
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l1015
-l1014:
+	JNE l1031
+l1030:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1016
+	BTQ $0, DX; JCC l1032
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1017
-	BTQ $2, DX; JCC l1018
+	BTQ $1, DX; JCC l1033
+	BTQ $2, DX; JCC l1034
 	VBROADCASTSS (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -12387,8 +12479,8 @@ l1014:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1019
-l1018:
+	JMP l1035
+l1034:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -12419,9 +12511,9 @@ l1018:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1019:
-	JMP l1020
-l1017:
+l1035:
+	JMP l1036
+l1033:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12441,10 +12533,10 @@ l1017:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
-l1020:
-	JMP l1021
-l1016:
-	BTQ $1, DX; JCC l1022
+l1036:
+	JMP l1037
+l1032:
+	BTQ $1, DX; JCC l1038
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -12475,8 +12567,8 @@ l1016:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1023
-l1022:
+	JMP l1039
+l1038:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -12488,12 +12580,12 @@ l1022:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ DX, R14
-l1023:
-l1021:
+l1039:
+l1037:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1009
+	JNE l1025
 	RET
 
 TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12514,7 +12606,7 @@ TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1024:
+l1040:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -12531,8 +12623,8 @@ l1024:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l1025
-l1026:
+	TESTQ AX, AX; JEQ l1041
+l1042:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y10
 	IMULQ R13, R9
@@ -12543,10 +12635,10 @@ l1026:
 	VFMADD231PS 96(R9), Y10, Y3
 	VFMADD231PS 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l1026
-l1025:
-	TESTQ BX, BX; JEQ l1027
-l1028:
+	JNE l1042
+l1041:
+	TESTQ BX, BX; JEQ l1043
+l1044:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y11
 	IMULQ R13, R9
@@ -12557,8 +12649,8 @@ l1028:
 	VFMADD231PS 96(R9), Y11, Y8
 	VFMADD231PS 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l1028
-l1027:
+	JNE l1044
+l1043:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -12568,8 +12660,8 @@ l1027:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1029
-l1030:
+	TESTQ DX, DX; JEQ l1045
+l1046:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y10
 	VBROADCASTSS 0(R11)(R9*4), Y11
@@ -12591,13 +12683,13 @@ l1030:
 	VFMADD231PS Y12, Y10, Y4
 	VFMADD231PS Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l1030
-l1029:
+	JNE l1046
+l1045:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1031
+	BTQ $0, DX; JCC l1047
 	VBROADCASTSS (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1032
-	BTQ $2, DX; JCC l1033
+	BTQ $1, DX; JCC l1048
+	BTQ $2, DX; JCC l1049
 	VBROADCASTSS (step_beta)(DI), Y11
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -12635,8 +12727,8 @@ l1029:
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1034
-l1033:
+	JMP l1050
+l1049:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -12673,9 +12765,9 @@ l1033:
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1034:
-	JMP l1035
-l1032:
+l1050:
+	JMP l1051
+l1048:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -12699,10 +12791,10 @@ l1032:
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
-l1035:
-	JMP l1036
-l1031:
-	BTQ $1, DX; JCC l1037
+l1051:
+	JMP l1052
+l1047:
+	BTQ $1, DX; JCC l1053
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -12739,8 +12831,8 @@ l1031:
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1038
-l1037:
+	JMP l1054
+l1053:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -12754,12 +12846,12 @@ l1037:
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ DX, R14
-l1038:
-l1036:
+l1054:
+l1052:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1024
+	JNE l1040
 	RET
 
 TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12780,7 +12872,7 @@ TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1039:
+l1055:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -12799,8 +12891,8 @@ l1039:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l1040
-l1041:
+	TESTQ AX, AX; JEQ l1056
+l1057:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y12
 	IMULQ R13, R9
@@ -12812,10 +12904,10 @@ l1041:
 	VFMADD231PS 128(R9), Y12, Y4
 	VFMADD231PS 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l1041
-l1040:
-	TESTQ BX, BX; JEQ l1042
-l1043:
+	JNE l1057
+l1056:
+	TESTQ BX, BX; JEQ l1058
+l1059:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y13
 	IMULQ R13, R9
@@ -12827,8 +12919,8 @@ l1043:
 	VFMADD231PS 128(R9), Y13, Y10
 	VFMADD231PS 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l1043
-l1042:
+	JNE l1059
+l1058:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -12838,8 +12930,8 @@ l1042:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1044
-l1045:
+	TESTQ DX, DX; JEQ l1060
+l1061:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y12
 	VBROADCASTSS 0(R11)(R9*4), Y13
@@ -12864,13 +12956,13 @@ l1045:
 	VFMADD231PS Y14, Y12, Y5
 	VFMADD231PS Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l1045
-l1044:
+	JNE l1061
+l1060:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1046
+	BTQ $0, DX; JCC l1062
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1047
-	BTQ $2, DX; JCC l1048
+	BTQ $1, DX; JCC l1063
+	BTQ $2, DX; JCC l1064
 	VBROADCASTSS (step_beta)(DI), Y13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -12914,8 +13006,8 @@ l1044:
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1049
-l1048:
+	JMP l1065
+l1064:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -12958,9 +13050,9 @@ l1048:
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1049:
-	JMP l1050
-l1047:
+l1065:
+	JMP l1066
+l1063:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -12988,10 +13080,10 @@ l1047:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
-l1050:
-	JMP l1051
-l1046:
-	BTQ $1, DX; JCC l1052
+l1066:
+	JMP l1067
+l1062:
+	BTQ $1, DX; JCC l1068
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -13034,8 +13126,8 @@ l1046:
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1053
-l1052:
+	JMP l1069
+l1068:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -13051,12 +13143,12 @@ l1052:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ DX, R14
-l1053:
-l1051:
+l1069:
+l1067:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1039
+	JNE l1055
 	RET
 
 TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13077,15 +13169,15 @@ TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1054:
+l1070:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l1055
-l1056:
+	TESTQ AX, AX; JEQ l1071
+l1072:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13094,10 +13186,10 @@ l1056:
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l1056
-l1055:
-	TESTQ BX, BX; JEQ l1057
-l1058:
+	JNE l1072
+l1071:
+	TESTQ BX, BX; JEQ l1073
+l1074:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13106,8 +13198,8 @@ l1058:
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l1058
-l1057:
+	JNE l1074
+l1073:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13117,8 +13209,8 @@ l1057:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1059
-l1060:
+	TESTQ DX, DX; JEQ l1075
+l1076:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13130,13 +13222,13 @@ l1060:
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l1060
-l1059:
+	JNE l1076
+l1075:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1061
+	BTQ $0, DX; JCC l1077
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1062
-	BTQ $2, DX; JCC l1063
+	BTQ $1, DX; JCC l1078
+	BTQ $2, DX; JCC l1079
 	VBROADCASTSS (step_beta)(DI), Y3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -13150,8 +13242,8 @@ l1059:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1064
-l1063:
+	JMP l1080
+l1079:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -13164,9 +13256,9 @@ l1063:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1064:
-	JMP l1065
-l1062:
+l1080:
+	JMP l1081
+l1078:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -13174,10 +13266,10 @@ l1062:
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
-l1065:
-	JMP l1066
-l1061:
-	BTQ $1, DX; JCC l1067
+l1081:
+	JMP l1082
+l1077:
+	BTQ $1, DX; JCC l1083
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -13190,19 +13282,19 @@ l1061:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1068
-l1067:
+	JMP l1084
+l1083:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ DX, R14
-l1068:
-l1066:
+l1084:
+l1082:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1054
+	JNE l1070
 	RET
 
 TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13223,7 +13315,7 @@ TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1069:
+l1085:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13232,8 +13324,8 @@ l1069:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l1070
-l1071:
+	TESTQ AX, AX; JEQ l1086
+l1087:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13243,10 +13335,10 @@ l1071:
 	VFMADD231PS 0(R9), Y4, Y0
 	VFMADD231PS 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l1071
-l1070:
-	TESTQ BX, BX; JEQ l1072
-l1073:
+	JNE l1087
+l1086:
+	TESTQ BX, BX; JEQ l1088
+l1089:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13256,8 +13348,8 @@ l1073:
 	VFMADD231PS 0(R9), Y5, Y2
 	VFMADD231PS 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l1073
-l1072:
+	JNE l1089
+l1088:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13267,8 +13359,8 @@ l1072:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1074
-l1075:
+	TESTQ DX, DX; JEQ l1090
+l1091:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13283,13 +13375,13 @@ l1075:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l1075
-l1074:
+	JNE l1091
+l1090:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1076
+	BTQ $0, DX; JCC l1092
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1077
-	BTQ $2, DX; JCC l1078
+	BTQ $1, DX; JCC l1093
+	BTQ $2, DX; JCC l1094
 	VBROADCASTSS (step_beta)(DI), Y5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -13309,8 +13401,8 @@ l1074:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1079
-l1078:
+	JMP l1095
+l1094:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -13329,9 +13421,9 @@ l1078:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1079:
-	JMP l1080
-l1077:
+l1095:
+	JMP l1096
+l1093:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -13343,10 +13435,10 @@ l1077:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
-l1080:
-	JMP l1081
-l1076:
-	BTQ $1, DX; JCC l1082
+l1096:
+	JMP l1097
+l1092:
+	BTQ $1, DX; JCC l1098
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -13365,8 +13457,8 @@ l1076:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1083
-l1082:
+	JMP l1099
+l1098:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -13374,12 +13466,12 @@ l1082:
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ DX, R14
-l1083:
-l1081:
+l1099:
+l1097:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1069
+	JNE l1085
 	RET
 
 TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13400,7 +13492,7 @@ TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1084:
+l1100:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13411,8 +13503,8 @@ l1084:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l1085
-l1086:
+	TESTQ AX, AX; JEQ l1101
+l1102:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13423,10 +13515,10 @@ l1086:
 	VFMADD231PS 32(R9), Y6, Y1
 	VFMADD231PS 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l1086
-l1085:
-	TESTQ BX, BX; JEQ l1087
-l1088:
+	JNE l1102
+l1101:
+	TESTQ BX, BX; JEQ l1103
+l1104:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13437,8 +13529,8 @@ l1088:
 	VFMADD231PS 32(R9), Y7, Y4
 	VFMADD231PS 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l1088
-l1087:
+	JNE l1104
+l1103:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13448,8 +13540,8 @@ l1087:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1089
-l1090:
+	TESTQ DX, DX; JEQ l1105
+l1106:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13467,13 +13559,13 @@ l1090:
 	VFMADD231PS Y8, Y6, Y2
 	VFMADD231PS Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l1090
-l1089:
+	JNE l1106
+l1105:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1091
+	BTQ $0, DX; JCC l1107
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1092
-	BTQ $2, DX; JCC l1093
+	BTQ $1, DX; JCC l1108
+	BTQ $2, DX; JCC l1109
 	VBROADCASTSS (step_beta)(DI), Y7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -13499,8 +13591,8 @@ l1089:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1094
-l1093:
+	JMP l1110
+l1109:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -13525,9 +13617,9 @@ l1093:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1094:
-	JMP l1095
-l1092:
+l1110:
+	JMP l1111
+l1108:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -13543,10 +13635,10 @@ l1092:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
-l1095:
-	JMP l1096
-l1091:
-	BTQ $1, DX; JCC l1097
+l1111:
+	JMP l1112
+l1107:
+	BTQ $1, DX; JCC l1113
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -13571,8 +13663,8 @@ l1091:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1098
-l1097:
+	JMP l1114
+l1113:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -13582,12 +13674,12 @@ l1097:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ DX, R14
-l1098:
-l1096:
+l1114:
+l1112:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1084
+	JNE l1100
 	RET
 
 TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13608,7 +13700,7 @@ TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1099:
+l1115:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13621,8 +13713,8 @@ l1099:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l1100
-l1101:
+	TESTQ AX, AX; JEQ l1116
+l1117:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13634,10 +13726,10 @@ l1101:
 	VFMADD231PS 64(R9), Y8, Y2
 	VFMADD231PS 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l1101
-l1100:
-	TESTQ BX, BX; JEQ l1102
-l1103:
+	JNE l1117
+l1116:
+	TESTQ BX, BX; JEQ l1118
+l1119:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13649,8 +13741,8 @@ l1103:
 	VFMADD231PS 64(R9), Y9, Y6
 	VFMADD231PS 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l1103
-l1102:
+	JNE l1119
+l1118:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13660,8 +13752,8 @@ l1102:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1104
-l1105:
+	TESTQ DX, DX; JEQ l1120
+l1121:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13682,13 +13774,13 @@ l1105:
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l1105
-l1104:
+	JNE l1121
+l1120:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1106
+	BTQ $0, DX; JCC l1122
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1107
-	BTQ $2, DX; JCC l1108
+	BTQ $1, DX; JCC l1123
+	BTQ $2, DX; JCC l1124
 	VBROADCASTSS (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -13720,8 +13812,8 @@ l1104:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1109
-l1108:
+	JMP l1125
+l1124:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -13752,9 +13844,9 @@ l1108:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1109:
-	JMP l1110
-l1107:
+l1125:
+	JMP l1126
+l1123:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -13774,10 +13866,10 @@ l1107:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
-l1110:
-	JMP l1111
-l1106:
-	BTQ $1, DX; JCC l1112
+l1126:
+	JMP l1127
+l1122:
+	BTQ $1, DX; JCC l1128
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -13808,8 +13900,8 @@ l1106:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1113
-l1112:
+	JMP l1129
+l1128:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -13821,12 +13913,12 @@ l1112:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ DX, R14
-l1113:
-l1111:
+l1129:
+l1127:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1099
+	JNE l1115
 	RET
 
 TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13847,7 +13939,7 @@ TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1114:
+l1130:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13862,8 +13954,8 @@ l1114:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l1115
-l1116:
+	TESTQ AX, AX; JEQ l1131
+l1132:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13876,10 +13968,10 @@ l1116:
 	VFMADD231PS 96(R9), Y10, Y3
 	VFMADD231PS 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l1116
-l1115:
-	TESTQ BX, BX; JEQ l1117
-l1118:
+	JNE l1132
+l1131:
+	TESTQ BX, BX; JEQ l1133
+l1134:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13892,8 +13984,8 @@ l1118:
 	VFMADD231PS 96(R9), Y11, Y8
 	VFMADD231PS 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l1118
-l1117:
+	JNE l1134
+l1133:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13903,8 +13995,8 @@ l1117:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1119
-l1120:
+	TESTQ DX, DX; JEQ l1135
+l1136:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13928,13 +14020,13 @@ l1120:
 	VFMADD231PS Y12, Y10, Y4
 	VFMADD231PS Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l1120
-l1119:
+	JNE l1136
+l1135:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1121
+	BTQ $0, DX; JCC l1137
 	VBROADCASTSS (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1122
-	BTQ $2, DX; JCC l1123
+	BTQ $1, DX; JCC l1138
+	BTQ $2, DX; JCC l1139
 	VBROADCASTSS (step_beta)(DI), Y11
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -13972,8 +14064,8 @@ l1119:
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1124
-l1123:
+	JMP l1140
+l1139:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -14010,9 +14102,9 @@ l1123:
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1124:
-	JMP l1125
-l1122:
+l1140:
+	JMP l1141
+l1138:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -14036,10 +14128,10 @@ l1122:
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
-l1125:
-	JMP l1126
-l1121:
-	BTQ $1, DX; JCC l1127
+l1141:
+	JMP l1142
+l1137:
+	BTQ $1, DX; JCC l1143
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -14076,8 +14168,8 @@ l1121:
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1128
-l1127:
+	JMP l1144
+l1143:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -14091,12 +14183,12 @@ l1127:
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ DX, R14
-l1128:
-l1126:
+l1144:
+l1142:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1114
+	JNE l1130
 	RET
 
 TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14117,7 +14209,7 @@ TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1129:
+l1145:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -14134,8 +14226,8 @@ l1129:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l1130
-l1131:
+	TESTQ AX, AX; JEQ l1146
+l1147:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -14149,10 +14241,10 @@ l1131:
 	VFMADD231PS 128(R9), Y12, Y4
 	VFMADD231PS 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l1131
-l1130:
-	TESTQ BX, BX; JEQ l1132
-l1133:
+	JNE l1147
+l1146:
+	TESTQ BX, BX; JEQ l1148
+l1149:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -14166,8 +14258,8 @@ l1133:
 	VFMADD231PS 128(R9), Y13, Y10
 	VFMADD231PS 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l1133
-l1132:
+	JNE l1149
+l1148:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -14177,8 +14269,8 @@ l1132:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1134
-l1135:
+	TESTQ DX, DX; JEQ l1150
+l1151:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -14205,13 +14297,13 @@ l1135:
 	VFMADD231PS Y14, Y12, Y5
 	VFMADD231PS Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l1135
-l1134:
+	JNE l1151
+l1150:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1136
+	BTQ $0, DX; JCC l1152
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1137
-	BTQ $2, DX; JCC l1138
+	BTQ $1, DX; JCC l1153
+	BTQ $2, DX; JCC l1154
 	VBROADCASTSS (step_beta)(DI), Y13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -14255,8 +14347,8 @@ l1134:
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1139
-l1138:
+	JMP l1155
+l1154:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -14299,9 +14391,9 @@ l1138:
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1139:
-	JMP l1140
-l1137:
+l1155:
+	JMP l1156
+l1153:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -14329,10 +14421,10 @@ l1137:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
-l1140:
-	JMP l1141
-l1136:
-	BTQ $1, DX; JCC l1142
+l1156:
+	JMP l1157
+l1152:
+	BTQ $1, DX; JCC l1158
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -14375,8 +14467,8 @@ l1136:
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1143
-l1142:
+	JMP l1159
+l1158:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -14392,12 +14484,12 @@ l1142:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ DX, R14
-l1143:
-l1141:
+l1159:
+l1157:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1129
+	JNE l1145
 	RET
 
 TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14406,11 +14498,11 @@ TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1144:
+l1160:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l1145:
+l1161:
 	VMOVUPS 0(DX), Y0
 	VCMPPS $4, Y1, Y0, Y0
 	VMOVMSKPS Y0, R9
@@ -14418,7 +14510,7 @@ l1145:
 	ADDQ R9, R8
 	ADDQ $-32, DX
 	DECQ BX
-	JNE l1145
+	JNE l1161
 	ANDQ R10, R8
 	MOVL R8, 0(SI)
 	SHRQ $32, R8
@@ -14426,7 +14518,7 @@ l1145:
 	ADDQ $4, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1144
+	JNE l1160
 	RET
 
 TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14436,13 +14528,13 @@ TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l1146:
+l1162:
 	MOVQ CX, DX
 	VXORPS Y4, Y4, Y4
 	VMOVAPS Y2, Y3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1147
-l1148:
+	TESTQ BX, BX; JEQ l1163
+l1164:
 	VMOVUPS 0(DX), Y0
 	VCMPPS $4, Y1, Y0, Y0
 	VANDPS Y3, Y0, Y0
@@ -14450,14 +14542,14 @@ l1148:
 	VPADDD Y3, Y3, Y3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1148
-l1147:
+	JNE l1164
+l1163:
 	VMOVUPS Y4, 0(R8)
 	VXORPS Y4, Y4, Y4
 	VMOVAPS Y2, Y3
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1149
-l1150:
+	TESTQ BX, BX; JEQ l1165
+l1166:
 	VMOVUPS 0(DX), Y0
 	VCMPPS $4, Y1, Y0, Y0
 	VANDPS Y3, Y0, Y0
@@ -14465,19 +14557,19 @@ l1150:
 	VPADDD Y3, Y3, Y3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1150
-l1149:
+	JNE l1166
+l1165:
 	VMOVUPS Y4, 1024(R8)
 	ADDQ $32, CX
 	ADDQ $32, R8
 	DECQ AX
-	JNE l1146
+	JNE l1162
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1151:
+l1167:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -14485,12 +14577,12 @@ l1151:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l1151
+	JNE l1167
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1152:
+l1168:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -14503,7 +14595,7 @@ l1152:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1153:
+l1169:
 	PREFETCHT0 248(R9)
 	PREFETCHT0 184(R9)
 	PREFETCHT0 120(R9)
@@ -14536,17 +14628,17 @@ l1153:
 	ADDQ $256, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l1153
+	JNE l1169
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1152
+	JNE l1168
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1154:
+l1170:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -14554,12 +14646,12 @@ l1154:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l1154
+	JNE l1170
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1155:
+l1171:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -14572,7 +14664,7 @@ l1155:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1156:
+l1172:
 	PREFETCHT0 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -14706,10 +14798,10 @@ l1156:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l1156
+	JNE l1172
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1155
+	JNE l1171
 	RET
 
 TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14720,7 +14812,7 @@ TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS 12(R11), Y3
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1157:
+l1173:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -14728,12 +14820,12 @@ l1157:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l1157
+	JNE l1173
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1158:
+l1174:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -14746,7 +14838,7 @@ l1158:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1159:
+l1175:
 	PREFETCHT0 24(R9)
 	VPMOVZXBD 0(SI), Y4
 	VCVTDQ2PS Y4, Y4
@@ -14784,10 +14876,10 @@ l1159:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l1159
+	JNE l1175
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1158
+	JNE l1174
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14796,11 +14888,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R8
 	MOVQ (step_c+operand_row)(DI), R11
 	MOVQ (step_m)(DI), AX
-l1160:
+l1176:
 	MOVQ CX, DX
 	MOVQ R8, R9
 	MOVQ (step_n)(DI), BX
-l1161:
+l1177:
 	MOVQ R9, R10
 	VMOVUPS 0(DX), X0
 	VMOVUPS 16(DX), X4
@@ -14860,11 +14952,11 @@ l1161:
 	ADDQ R11, R10
 	ADDQ $32, R9
 	DECQ BX
-	JNE l1161
+	JNE l1177
 	ADDQ $32, CX
 	LEAQ 0(R8)(R11*8), R8
 	DECQ AX
-	JNE l1160
+	JNE l1176
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14876,7 +14968,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l1162:
+l1178:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPS Y0, Y0, Y0
@@ -14884,8 +14976,8 @@ l1162:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l1163
-l1164:
+	TESTQ DX, DX; JEQ l1179
+l1180:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -14897,18 +14989,18 @@ l1164:
 	ADDQ $128, SI
 	ADDQ $128, R12
 	DECQ DX
-	JNE l1164
-l1163:
+	JNE l1180
+l1179:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l1165
-l1166:
+	TESTQ DX, DX; JEQ l1181
+l1182:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	ADDQ $32, SI
 	ADDQ $32, R12
 	DECQ DX
-	JNE l1166
-l1165:
+	JNE l1182
+l1181:
 	VMOVUPS 0(SI), Y4
 	VMULPS 0(R12), Y4, Y4
 	VANDPS Y5, Y4, Y4
@@ -14923,22 +15015,22 @@ l1165:
 	VMOVSHDUP X0, X4
 	VADDPS X4, X0, X0
 	VMULPS Y6, Y0, Y0
-	TESTQ R15, R15; JEQ l1167
+	TESTQ R15, R15; JEQ l1183
 	VBROADCASTSS 0(R15), Y4
 	VFMADD231PS Y7, Y4, Y0
 	ADDQ (step_d+operand_row)(DI), R15
-l1167:
+l1183:
 	VMOVSS X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l1162
+	JNE l1178
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1168:
+l1184:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14947,18 +15039,18 @@ l1168:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Y0
 	MOVQ (step_k)(DI), DX
-l1169:
+l1185:
 	VMOVUPS 0(SI), Y5
 	VMAXPS Y5, Y0, Y1
 	VMAXPS Y0, Y5, Y0
 	VORPS Y1, Y0, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l1169
+	JNE l1185
 	VMOVUPS Y0, 0(R14)
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1168
+	JNE l1184
 	RET
 
 DATA ·kernels32AVX2+0(SB)/8, $copy_32<>(SB)
@@ -15047,7 +15139,7 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1170
+	BTQ $5, AX; JCC l1186
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -15057,162 +15149,162 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1170:
+l1186:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1171
+	BTQ $0, AX; JCC l1187
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1172
-	BTQ $2, AX; JCC l1173
+	BTQ $1, AX; JCC l1188
+	BTQ $2, AX; JCC l1189
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1174:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1175
-l1176:
-	VMOVUPS 0(CX), Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1176
-l1175:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1177
-l1178:
-	VMOVUPS 0(CX), Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1178
-l1177:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1174
-	JMP l1179
-l1173:
-	MOVQ (step_m)(DI), AX
-l1180:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1181
-l1182:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1182
-l1181:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1183
-l1184:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1184
-l1183:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1180
-l1179:
-	JMP l1185
-l1172:
-	MOVQ (step_m)(DI), AX
-l1186:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1187
-l1188:
-	VMOVUPS 0(CX), Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	VMOVUPS 0(CX), Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	DECQ BX
-	JNE l1188
-l1187:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1189
 l1190:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1191
+l1192:
+	VMOVUPS 0(CX), Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1192
+l1191:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1193
+l1194:
+	VMOVUPS 0(CX), Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1194
+l1193:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1190
+	JMP l1195
+l1189:
+	MOVQ (step_m)(DI), AX
+l1196:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1197
+l1198:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1198
+l1197:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1199
+l1200:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1200
+l1199:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1196
+l1195:
+	JMP l1201
+l1188:
+	MOVQ (step_m)(DI), AX
+l1202:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1203
+l1204:
+	VMOVUPS 0(CX), Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1204
+l1203:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1205
+l1206:
 	VMOVUPS 0(CX), Y0
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1190
-l1189:
+	JNE l1206
+l1205:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1186
-l1185:
-	JMP l1191
-l1171:
-	BTQ $1, AX; JCC l1192
+	JNE l1202
+l1201:
+	JMP l1207
+l1187:
+	BTQ $1, AX; JCC l1208
 	MOVQ (step_m)(DI), AX
-l1193:
+l1209:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1194
-l1195:
+	TESTQ BX, BX; JEQ l1210
+l1211:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(R11), Y9
 	VADDPD Y0, Y9, Y9
@@ -15236,11 +15328,11 @@ l1195:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1195
-l1194:
+	JNE l1211
+l1210:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1196
-l1197:
+	TESTQ BX, BX; JEQ l1212
+l1213:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(R11), Y9
 	VADDPD Y0, Y9, Y9
@@ -15249,20 +15341,20 @@ l1197:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1197
-l1196:
+	JNE l1213
+l1212:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1193
-	JMP l1198
-l1192:
+	JNE l1209
+	JMP l1214
+l1208:
 	MOVQ (step_m)(DI), AX
-l1199:
+l1215:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1200
-l1201:
+	TESTQ BX, BX; JEQ l1216
+l1217:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS Y0, 0(R9)
 	VMOVUPS 0(CX)(DX*1), Y0
@@ -15276,24 +15368,24 @@ l1201:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1201
-l1200:
+	JNE l1217
+l1216:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1202
-l1203:
+	TESTQ BX, BX; JEQ l1218
+l1219:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS Y0, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1203
-l1202:
+	JNE l1219
+l1218:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1199
-l1198:
-l1191:
+	JNE l1215
+l1214:
+l1207:
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15306,7 +15398,7 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1204
+	BTQ $5, AX; JCC l1220
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -15319,179 +15411,179 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1204:
+l1220:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1205
+	BTQ $0, AX; JCC l1221
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1206
-	BTQ $2, AX; JCC l1207
+	BTQ $1, AX; JCC l1222
+	BTQ $2, AX; JCC l1223
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1208:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1209
-l1210:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1210
-l1209:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1211
-l1212:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1212
-l1211:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1208
-	JMP l1213
-l1207:
-	MOVQ (step_m)(DI), AX
-l1214:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1215
-l1216:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1216
-l1215:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1217
-l1218:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1218
-l1217:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1214
-l1213:
-	JMP l1219
-l1206:
-	MOVQ (step_m)(DI), AX
-l1220:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1221
-l1222:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VFMADD231PD Y5, Y6, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1222
-l1221:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1223
 l1224:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1225
+l1226:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1226
+l1225:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1227
+l1228:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1228
+l1227:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1224
+	JMP l1229
+l1223:
+	MOVQ (step_m)(DI), AX
+l1230:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1231
+l1232:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1232
+l1231:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1233
+l1234:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1234
+l1233:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1230
+l1229:
+	JMP l1235
+l1222:
+	MOVQ (step_m)(DI), AX
+l1236:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1237
+l1238:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1238
+l1237:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1239
+l1240:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -15501,22 +15593,22 @@ l1224:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1224
-l1223:
+	JNE l1240
+l1239:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1220
-l1219:
-	JMP l1225
-l1205:
-	BTQ $1, AX; JCC l1226
+	JNE l1236
+l1235:
+	JMP l1241
+l1221:
+	BTQ $1, AX; JCC l1242
 	MOVQ (step_m)(DI), AX
-l1227:
+l1243:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1228
-l1229:
+	TESTQ BX, BX; JEQ l1244
+l1245:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -15550,11 +15642,11 @@ l1229:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1229
-l1228:
+	JNE l1245
+l1244:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1230
-l1231:
+	TESTQ BX, BX; JEQ l1246
+l1247:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -15566,21 +15658,21 @@ l1231:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1231
-l1230:
+	JNE l1247
+l1246:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1227
-	JMP l1232
-l1226:
+	JNE l1243
+	JMP l1248
+l1242:
 	MOVQ (step_m)(DI), AX
-l1233:
+l1249:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1234
-l1235:
+	TESTQ BX, BX; JEQ l1250
+l1251:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -15604,11 +15696,11 @@ l1235:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1235
-l1234:
+	JNE l1251
+l1250:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1236
-l1237:
+	TESTQ BX, BX; JEQ l1252
+l1253:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -15617,15 +15709,15 @@ l1237:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1237
-l1236:
+	JNE l1253
+l1252:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1233
-l1232:
-l1225:
+	JNE l1249
+l1248:
+l1241:
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15638,7 +15730,7 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1238
+	BTQ $5, AX; JCC l1254
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -15651,179 +15743,179 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1238:
+l1254:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1239
+	BTQ $0, AX; JCC l1255
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1240
-	BTQ $2, AX; JCC l1241
+	BTQ $1, AX; JCC l1256
+	BTQ $2, AX; JCC l1257
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1242:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1243
-l1244:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1244
-l1243:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1245
-l1246:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1246
-l1245:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1242
-	JMP l1247
-l1241:
-	MOVQ (step_m)(DI), AX
-l1248:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1249
-l1250:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1250
-l1249:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1251
-l1252:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1252
-l1251:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1248
-l1247:
-	JMP l1253
-l1240:
-	MOVQ (step_m)(DI), AX
-l1254:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1255
-l1256:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1256
-l1255:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1257
 l1258:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1259
+l1260:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1260
+l1259:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1261
+l1262:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1262
+l1261:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1258
+	JMP l1263
+l1257:
+	MOVQ (step_m)(DI), AX
+l1264:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1265
+l1266:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1266
+l1265:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1267
+l1268:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1268
+l1267:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1264
+l1263:
+	JMP l1269
+l1256:
+	MOVQ (step_m)(DI), AX
+l1270:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1271
+l1272:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1272
+l1271:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1273
+l1274:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -15833,22 +15925,22 @@ l1258:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1258
-l1257:
+	JNE l1274
+l1273:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1254
-l1253:
-	JMP l1259
-l1239:
-	BTQ $1, AX; JCC l1260
+	JNE l1270
+l1269:
+	JMP l1275
+l1255:
+	BTQ $1, AX; JCC l1276
 	MOVQ (step_m)(DI), AX
-l1261:
+l1277:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1262
-l1263:
+	TESTQ BX, BX; JEQ l1278
+l1279:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -15882,11 +15974,11 @@ l1263:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1263
-l1262:
+	JNE l1279
+l1278:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1264
-l1265:
+	TESTQ BX, BX; JEQ l1280
+l1281:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -15898,21 +15990,21 @@ l1265:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1265
-l1264:
+	JNE l1281
+l1280:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1261
-	JMP l1266
-l1260:
+	JNE l1277
+	JMP l1282
+l1276:
 	MOVQ (step_m)(DI), AX
-l1267:
+l1283:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1268
-l1269:
+	TESTQ BX, BX; JEQ l1284
+l1285:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -15936,11 +16028,11 @@ l1269:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1269
-l1268:
+	JNE l1285
+l1284:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1270
-l1271:
+	TESTQ BX, BX; JEQ l1286
+l1287:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -15949,15 +16041,15 @@ l1271:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1271
-l1270:
+	JNE l1287
+l1286:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1267
-l1266:
-l1259:
+	JNE l1283
+l1282:
+l1275:
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15970,7 +16062,7 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1272
+	BTQ $5, AX; JCC l1288
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -15983,222 +16075,222 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1272:
+l1288:
 	VBROADCASTSD pool<>+392(SB), Y15
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1273
+	BTQ $0, AX; JCC l1289
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1274
-	BTQ $2, AX; JCC l1275
+	BTQ $1, AX; JCC l1290
+	BTQ $2, AX; JCC l1291
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1276:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1277
-l1278:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1278
-l1277:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1279
-l1280:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1280
-l1279:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1276
-	JMP l1281
-l1275:
-	MOVQ (step_m)(DI), AX
-l1282:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1283
-l1284:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1284
-l1283:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1285
-l1286:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1286
-l1285:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1282
-l1281:
-	JMP l1287
-l1274:
-	MOVQ (step_m)(DI), AX
-l1288:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1289
-l1290:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y6, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1290
-l1289:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1291
 l1292:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1293
+l1294:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1294
+l1293:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1295
+l1296:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1296
+l1295:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1292
+	JMP l1297
+l1291:
+	MOVQ (step_m)(DI), AX
+l1298:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1299
+l1300:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1300
+l1299:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1301
+l1302:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1302
+l1301:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1298
+l1297:
+	JMP l1303
+l1290:
+	MOVQ (step_m)(DI), AX
+l1304:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1305
+l1306:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1306
+l1305:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1307
+l1308:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -16211,22 +16303,22 @@ l1292:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1292
-l1291:
+	JNE l1308
+l1307:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1288
-l1287:
-	JMP l1293
-l1273:
-	BTQ $1, AX; JCC l1294
+	JNE l1304
+l1303:
+	JMP l1309
+l1289:
+	BTQ $1, AX; JCC l1310
 	MOVQ (step_m)(DI), AX
-l1295:
+l1311:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1296
-l1297:
+	TESTQ BX, BX; JEQ l1312
+l1313:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -16272,11 +16364,11 @@ l1297:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1297
-l1296:
+	JNE l1313
+l1312:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1298
-l1299:
+	TESTQ BX, BX; JEQ l1314
+l1315:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -16291,21 +16383,21 @@ l1299:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1299
-l1298:
+	JNE l1315
+l1314:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1295
-	JMP l1300
-l1294:
+	JNE l1311
+	JMP l1316
+l1310:
 	MOVQ (step_m)(DI), AX
-l1301:
+l1317:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1302
-l1303:
+	TESTQ BX, BX; JEQ l1318
+l1319:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -16341,11 +16433,11 @@ l1303:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1303
-l1302:
+	JNE l1319
+l1318:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1304
-l1305:
+	TESTQ BX, BX; JEQ l1320
+l1321:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -16357,15 +16449,15 @@ l1305:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1305
-l1304:
+	JNE l1321
+l1320:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1301
-l1300:
-l1293:
+	JNE l1317
+l1316:
+l1309:
 	RET
 
 TEXT gate_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16378,7 +16470,7 @@ TEXT gate_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1306
+	BTQ $5, AX; JCC l1322
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -16391,209 +16483,209 @@ TEXT gate_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1306:
+l1322:
 	VBROADCASTSD pool<>+8(SB), Y15
 	VBROADCASTSD pool<>+392(SB), Y14
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1307
+	BTQ $0, AX; JCC l1323
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1308
-	BTQ $2, AX; JCC l1309
+	BTQ $1, AX; JCC l1324
+	BTQ $2, AX; JCC l1325
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1310:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1311
-l1312:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1312
-l1311:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1313
-l1314:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1314
-l1313:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1310
-	JMP l1315
-l1309:
-	MOVQ (step_m)(DI), AX
-l1316:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1317
-l1318:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1318
-l1317:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1319
-l1320:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1320
-l1319:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1316
-l1315:
-	JMP l1321
-l1308:
-	MOVQ (step_m)(DI), AX
-l1322:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1323
-l1324:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VCMPPD $0x1e, Y15, Y5, Y5
-	VBLENDVPD Y5, Y14, Y15, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1324
-l1323:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1325
 l1326:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1327
+l1328:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1328
+l1327:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1329
+l1330:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1330
+l1329:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1326
+	JMP l1331
+l1325:
+	MOVQ (step_m)(DI), AX
+l1332:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1333
+l1334:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1334
+l1333:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1335
+l1336:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1336
+l1335:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1332
+l1331:
+	JMP l1337
+l1324:
+	MOVQ (step_m)(DI), AX
+l1338:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1339
+l1340:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VCMPPD $0x1e, Y15, Y5, Y5
+	VBLENDVPD Y5, Y14, Y15, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1340
+l1339:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1341
+l1342:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VCMPPD $0x1e, Y15, Y5, Y5
@@ -16605,22 +16697,22 @@ l1326:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1326
-l1325:
+	JNE l1342
+l1341:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1322
-l1321:
-	JMP l1327
-l1307:
-	BTQ $1, AX; JCC l1328
+	JNE l1338
+l1337:
+	JMP l1343
+l1323:
+	BTQ $1, AX; JCC l1344
 	MOVQ (step_m)(DI), AX
-l1329:
+l1345:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1330
-l1331:
+	TESTQ BX, BX; JEQ l1346
+l1347:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VCMPPD $0x1e, Y15, Y5, Y5
@@ -16662,11 +16754,11 @@ l1331:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1331
-l1330:
+	JNE l1347
+l1346:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1332
-l1333:
+	TESTQ BX, BX; JEQ l1348
+l1349:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VCMPPD $0x1e, Y15, Y5, Y5
@@ -16680,21 +16772,21 @@ l1333:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1333
-l1332:
+	JNE l1349
+l1348:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1329
-	JMP l1334
-l1328:
+	JNE l1345
+	JMP l1350
+l1344:
 	MOVQ (step_m)(DI), AX
-l1335:
+l1351:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1336
-l1337:
+	TESTQ BX, BX; JEQ l1352
+l1353:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VCMPPD $0x1e, Y15, Y5, Y5
@@ -16726,11 +16818,11 @@ l1337:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1337
-l1336:
+	JNE l1353
+l1352:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1338
-l1339:
+	TESTQ BX, BX; JEQ l1354
+l1355:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VCMPPD $0x1e, Y15, Y5, Y5
@@ -16741,15 +16833,15 @@ l1339:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1339
-l1338:
+	JNE l1355
+l1354:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1335
-l1334:
-l1327:
+	JNE l1351
+l1350:
+l1343:
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16762,7 +16854,7 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1340
+	BTQ $5, AX; JCC l1356
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -16775,179 +16867,179 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1340:
+l1356:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1341
+	BTQ $0, AX; JCC l1357
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1342
-	BTQ $2, AX; JCC l1343
+	BTQ $1, AX; JCC l1358
+	BTQ $2, AX; JCC l1359
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1344:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1345
-l1346:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VDIVPD Y5, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VDIVPD Y5, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VDIVPD Y5, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VDIVPD Y5, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1346
-l1345:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1347
-l1348:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VDIVPD Y5, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1348
-l1347:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1344
-	JMP l1349
-l1343:
-	MOVQ (step_m)(DI), AX
-l1350:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1351
-l1352:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VDIVPD Y5, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VDIVPD Y5, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VDIVPD Y5, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VDIVPD Y5, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1352
-l1351:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1353
-l1354:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VDIVPD Y5, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1354
-l1353:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1350
-l1349:
-	JMP l1355
-l1342:
-	MOVQ (step_m)(DI), AX
-l1356:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1357
-l1358:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VDIVPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VDIVPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VDIVPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VDIVPD Y5, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1358
-l1357:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1359
 l1360:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1361
+l1362:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1362
+l1361:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1363
+l1364:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1364
+l1363:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1360
+	JMP l1365
+l1359:
+	MOVQ (step_m)(DI), AX
+l1366:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1367
+l1368:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1368
+l1367:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1369
+l1370:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1370
+l1369:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1366
+l1365:
+	JMP l1371
+l1358:
+	MOVQ (step_m)(DI), AX
+l1372:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1373
+l1374:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1374
+l1373:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1375
+l1376:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -16957,22 +17049,22 @@ l1360:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1360
-l1359:
+	JNE l1376
+l1375:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1356
-l1355:
-	JMP l1361
-l1341:
-	BTQ $1, AX; JCC l1362
+	JNE l1372
+l1371:
+	JMP l1377
+l1357:
+	BTQ $1, AX; JCC l1378
 	MOVQ (step_m)(DI), AX
-l1363:
+l1379:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1364
-l1365:
+	TESTQ BX, BX; JEQ l1380
+l1381:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -17006,11 +17098,11 @@ l1365:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1365
-l1364:
+	JNE l1381
+l1380:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1366
-l1367:
+	TESTQ BX, BX; JEQ l1382
+l1383:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -17022,21 +17114,21 @@ l1367:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1367
-l1366:
+	JNE l1383
+l1382:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1363
-	JMP l1368
-l1362:
+	JNE l1379
+	JMP l1384
+l1378:
 	MOVQ (step_m)(DI), AX
-l1369:
+l1385:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1370
-l1371:
+	TESTQ BX, BX; JEQ l1386
+l1387:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -17060,11 +17152,11 @@ l1371:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1371
-l1370:
+	JNE l1387
+l1386:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1372
-l1373:
+	TESTQ BX, BX; JEQ l1388
+l1389:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -17073,15 +17165,15 @@ l1373:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1373
-l1372:
+	JNE l1389
+l1388:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1369
-l1368:
-l1361:
+	JNE l1385
+l1384:
+l1377:
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17094,7 +17186,7 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1374
+	BTQ $5, AX; JCC l1390
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -17107,207 +17199,207 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1374:
+l1390:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1375
+	BTQ $0, AX; JCC l1391
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1376
-	BTQ $2, AX; JCC l1377
+	BTQ $1, AX; JCC l1392
+	BTQ $2, AX; JCC l1393
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1378:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1379
-l1380:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1380
-l1379:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1381
-l1382:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1382
-l1381:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1378
-	JMP l1383
-l1377:
-	MOVQ (step_m)(DI), AX
-l1384:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1385
-l1386:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1386
-l1385:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1387
-l1388:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1388
-l1387:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1384
-l1383:
-	JMP l1389
-l1376:
-	MOVQ (step_m)(DI), AX
-l1390:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1391
-l1392:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1392
-l1391:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1393
 l1394:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1395
+l1396:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1396
+l1395:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1397
+l1398:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1398
+l1397:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1394
+	JMP l1399
+l1393:
+	MOVQ (step_m)(DI), AX
+l1400:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1401
+l1402:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1402
+l1401:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1403
+l1404:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1404
+l1403:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1400
+l1399:
+	JMP l1405
+l1392:
+	MOVQ (step_m)(DI), AX
+l1406:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1407
+l1408:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1408
+l1407:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1409
+l1410:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -17319,22 +17411,22 @@ l1394:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1394
-l1393:
+	JNE l1410
+l1409:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1390
-l1389:
-	JMP l1395
-l1375:
-	BTQ $1, AX; JCC l1396
+	JNE l1406
+l1405:
+	JMP l1411
+l1391:
+	BTQ $1, AX; JCC l1412
 	MOVQ (step_m)(DI), AX
-l1397:
+l1413:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1398
-l1399:
+	TESTQ BX, BX; JEQ l1414
+l1415:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -17376,11 +17468,11 @@ l1399:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1399
-l1398:
+	JNE l1415
+l1414:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1400
-l1401:
+	TESTQ BX, BX; JEQ l1416
+l1417:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -17394,21 +17486,21 @@ l1401:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1401
-l1400:
+	JNE l1417
+l1416:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1397
-	JMP l1402
-l1396:
+	JNE l1413
+	JMP l1418
+l1412:
 	MOVQ (step_m)(DI), AX
-l1403:
+l1419:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1404
-l1405:
+	TESTQ BX, BX; JEQ l1420
+l1421:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -17440,11 +17532,11 @@ l1405:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1405
-l1404:
+	JNE l1421
+l1420:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1406
-l1407:
+	TESTQ BX, BX; JEQ l1422
+l1423:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -17455,15 +17547,15 @@ l1407:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1407
-l1406:
+	JNE l1423
+l1422:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1403
-l1402:
-l1395:
+	JNE l1419
+l1418:
+l1411:
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17476,7 +17568,7 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1408
+	BTQ $5, AX; JCC l1424
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -17489,207 +17581,207 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1408:
+l1424:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1409
+	BTQ $0, AX; JCC l1425
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1410
-	BTQ $2, AX; JCC l1411
+	BTQ $1, AX; JCC l1426
+	BTQ $2, AX; JCC l1427
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1412:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1413
-l1414:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1414
-l1413:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1415
-l1416:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1416
-l1415:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1412
-	JMP l1417
-l1411:
-	MOVQ (step_m)(DI), AX
-l1418:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1419
-l1420:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1420
-l1419:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1421
-l1422:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1422
-l1421:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1418
-l1417:
-	JMP l1423
-l1410:
-	MOVQ (step_m)(DI), AX
-l1424:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1425
-l1426:
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Y0
-	VMOVUPS 0(SI), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VMOVUPS 0(SI)(R8*1), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1426
-l1425:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1427
 l1428:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1429
+l1430:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1430
+l1429:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1431
+l1432:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1432
+l1431:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1428
+	JMP l1433
+l1427:
+	MOVQ (step_m)(DI), AX
+l1434:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1435
+l1436:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1436
+l1435:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1437
+l1438:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1438
+l1437:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1434
+l1433:
+	JMP l1439
+l1426:
+	MOVQ (step_m)(DI), AX
+l1440:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1441
+l1442:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1442
+l1441:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1443
+l1444:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -17701,22 +17793,22 @@ l1428:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1428
-l1427:
+	JNE l1444
+l1443:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1424
-l1423:
-	JMP l1429
-l1409:
-	BTQ $1, AX; JCC l1430
+	JNE l1440
+l1439:
+	JMP l1445
+l1425:
+	BTQ $1, AX; JCC l1446
 	MOVQ (step_m)(DI), AX
-l1431:
+l1447:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1432
-l1433:
+	TESTQ BX, BX; JEQ l1448
+l1449:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -17758,11 +17850,11 @@ l1433:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1433
-l1432:
+	JNE l1449
+l1448:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1434
-l1435:
+	TESTQ BX, BX; JEQ l1450
+l1451:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -17776,21 +17868,21 @@ l1435:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1435
-l1434:
+	JNE l1451
+l1450:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1431
-	JMP l1436
-l1430:
+	JNE l1447
+	JMP l1452
+l1446:
 	MOVQ (step_m)(DI), AX
-l1437:
+l1453:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1438
-l1439:
+	TESTQ BX, BX; JEQ l1454
+l1455:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -17822,11 +17914,11 @@ l1439:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1439
-l1438:
+	JNE l1455
+l1454:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1440
-l1441:
+	TESTQ BX, BX; JEQ l1456
+l1457:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -17837,15 +17929,15 @@ l1441:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1441
-l1440:
+	JNE l1457
+l1456:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1437
-l1436:
-l1429:
+	JNE l1453
+l1452:
+l1445:
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17856,7 +17948,7 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1442
+	BTQ $5, AX; JCC l1458
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -17866,156 +17958,156 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1442:
+l1458:
 	VBROADCASTSD pool<>+400(SB), Y15
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1443
+	BTQ $0, AX; JCC l1459
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1444
-	BTQ $2, AX; JCC l1445
+	BTQ $1, AX; JCC l1460
+	BTQ $2, AX; JCC l1461
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1446:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1447
-l1448:
-	VMOVUPS 0(CX), Y0
-	VANDPD Y15, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VANDPD Y15, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VANDPD Y15, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VANDPD Y15, Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1448
-l1447:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1449
-l1450:
-	VMOVUPS 0(CX), Y0
-	VANDPD Y15, Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1450
-l1449:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1446
-	JMP l1451
-l1445:
-	MOVQ (step_m)(DI), AX
-l1452:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1453
-l1454:
-	VMOVUPS 0(CX), Y0
-	VANDPD Y15, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VANDPD Y15, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VANDPD Y15, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VANDPD Y15, Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1454
-l1453:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1455
-l1456:
-	VMOVUPS 0(CX), Y0
-	VANDPD Y15, Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1456
-l1455:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1452
-l1451:
-	JMP l1457
-l1444:
-	MOVQ (step_m)(DI), AX
-l1458:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1459
-l1460:
-	VMOVUPS 0(CX), Y0
-	VANDPD Y15, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VANDPD Y15, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	VMOVUPS 0(CX), Y0
-	VANDPD Y15, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VANDPD Y15, Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	DECQ BX
-	JNE l1460
-l1459:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1461
 l1462:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1463
+l1464:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1464
+l1463:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1465
+l1466:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1466
+l1465:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1462
+	JMP l1467
+l1461:
+	MOVQ (step_m)(DI), AX
+l1468:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1469
+l1470:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1470
+l1469:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1471
+l1472:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1472
+l1471:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1468
+l1467:
+	JMP l1473
+l1460:
+	MOVQ (step_m)(DI), AX
+l1474:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1475
+l1476:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1476
+l1475:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1477
+l1478:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMULPD Y0, Y7, Y9
@@ -18023,21 +18115,21 @@ l1462:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1462
-l1461:
+	JNE l1478
+l1477:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1458
-l1457:
-	JMP l1463
-l1443:
-	BTQ $1, AX; JCC l1464
+	JNE l1474
+l1473:
+	JMP l1479
+l1459:
+	BTQ $1, AX; JCC l1480
 	MOVQ (step_m)(DI), AX
-l1465:
+l1481:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1466
-l1467:
+	TESTQ BX, BX; JEQ l1482
+l1483:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMOVUPS 0(R11), Y9
@@ -18065,11 +18157,11 @@ l1467:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1467
-l1466:
+	JNE l1483
+l1482:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1468
-l1469:
+	TESTQ BX, BX; JEQ l1484
+l1485:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMOVUPS 0(R11), Y9
@@ -18079,20 +18171,20 @@ l1469:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1469
-l1468:
+	JNE l1485
+l1484:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1465
-	JMP l1470
-l1464:
+	JNE l1481
+	JMP l1486
+l1480:
 	MOVQ (step_m)(DI), AX
-l1471:
+l1487:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1472
-l1473:
+	TESTQ BX, BX; JEQ l1488
+l1489:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMOVUPS Y0, 0(R9)
@@ -18110,25 +18202,25 @@ l1473:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1473
-l1472:
+	JNE l1489
+l1488:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1474
-l1475:
+	TESTQ BX, BX; JEQ l1490
+l1491:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMOVUPS Y0, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1475
-l1474:
+	JNE l1491
+l1490:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1471
-l1470:
-l1463:
+	JNE l1487
+l1486:
+l1479:
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18139,7 +18231,7 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1476
+	BTQ $5, AX; JCC l1492
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -18149,155 +18241,155 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1476:
+l1492:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1477
+	BTQ $0, AX; JCC l1493
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1478
-	BTQ $2, AX; JCC l1479
+	BTQ $1, AX; JCC l1494
+	BTQ $2, AX; JCC l1495
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1480:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1481
-l1482:
-	VMOVUPS 0(CX), Y0
-	VSQRTPD Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VSQRTPD Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VSQRTPD Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VSQRTPD Y0, Y0
-	VMULPD 0(R11)(R12*1), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1482
-l1481:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1483
-l1484:
-	VMOVUPS 0(CX), Y0
-	VSQRTPD Y0, Y0
-	VMULPD 0(R11), Y8, Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1484
-l1483:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1480
-	JMP l1485
-l1479:
-	MOVQ (step_m)(DI), AX
-l1486:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1487
-l1488:
-	VMOVUPS 0(CX), Y0
-	VSQRTPD Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VSQRTPD Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Y0
-	VSQRTPD Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VSQRTPD Y0, Y0
-	VMOVUPS 0(R11)(R12*1), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1488
-l1487:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1489
-l1490:
-	VMOVUPS 0(CX), Y0
-	VSQRTPD Y0, Y0
-	VMOVUPS 0(R11), Y9
-	VFMADD231PD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1490
-l1489:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1486
-l1485:
-	JMP l1491
-l1478:
-	MOVQ (step_m)(DI), AX
-l1492:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1493
-l1494:
-	VMOVUPS 0(CX), Y0
-	VSQRTPD Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VSQRTPD Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	VMOVUPS 0(CX), Y0
-	VSQRTPD Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Y0
-	VSQRTPD Y0, Y0
-	VMULPD Y0, Y7, Y9
-	VMOVUPS Y9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	DECQ BX
-	JNE l1494
-l1493:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1495
 l1496:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1497
+l1498:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1498
+l1497:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1499
+l1500:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1500
+l1499:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1496
+	JMP l1501
+l1495:
+	MOVQ (step_m)(DI), AX
+l1502:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1503
+l1504:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1504
+l1503:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1505
+l1506:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1506
+l1505:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1502
+l1501:
+	JMP l1507
+l1494:
+	MOVQ (step_m)(DI), AX
+l1508:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1509
+l1510:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1510
+l1509:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1511
+l1512:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMULPD Y0, Y7, Y9
@@ -18305,21 +18397,21 @@ l1496:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1496
-l1495:
+	JNE l1512
+l1511:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1492
-l1491:
-	JMP l1497
-l1477:
-	BTQ $1, AX; JCC l1498
+	JNE l1508
+l1507:
+	JMP l1513
+l1493:
+	BTQ $1, AX; JCC l1514
 	MOVQ (step_m)(DI), AX
-l1499:
+l1515:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1500
-l1501:
+	TESTQ BX, BX; JEQ l1516
+l1517:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPS 0(R11), Y9
@@ -18347,11 +18439,11 @@ l1501:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1501
-l1500:
+	JNE l1517
+l1516:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1502
-l1503:
+	TESTQ BX, BX; JEQ l1518
+l1519:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPS 0(R11), Y9
@@ -18361,20 +18453,20 @@ l1503:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1503
-l1502:
+	JNE l1519
+l1518:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1499
-	JMP l1504
-l1498:
+	JNE l1515
+	JMP l1520
+l1514:
 	MOVQ (step_m)(DI), AX
-l1505:
+l1521:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1506
-l1507:
+	TESTQ BX, BX; JEQ l1522
+l1523:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPS Y0, 0(R9)
@@ -18392,25 +18484,25 @@ l1507:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1507
-l1506:
+	JNE l1523
+l1522:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1508
-l1509:
+	TESTQ BX, BX; JEQ l1524
+l1525:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPS Y0, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1509
-l1508:
+	JNE l1525
+l1524:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1505
-l1504:
-l1497:
+	JNE l1521
+l1520:
+l1513:
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18423,7 +18515,7 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1510
+	BTQ $5, AX; JCC l1526
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -18436,12 +18528,12 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1510:
+l1526:
 	MOVQ (step_m)(DI), AX
-l1511:
+l1527:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1512
-l1513:
+	TESTQ BX, BX; JEQ l1528
+l1529:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMOVUPS 0(R11), Y1
@@ -18479,11 +18571,11 @@ l1513:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1513
-l1512:
+	JNE l1529
+l1528:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1514
-l1515:
+	TESTQ BX, BX; JEQ l1530
+l1531:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMOVUPS 0(R11), Y1
@@ -18496,14 +18588,14 @@ l1515:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1515
-l1514:
+	JNE l1531
+l1530:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1511
+	JNE l1527
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18512,14 +18604,14 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1516
+	BTQ $5, AX; JCC l1532
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1516:
+l1532:
 	VBROADCASTSD pool<>+416(SB), Y15
 	VBROADCASTSD pool<>+424(SB), Y14
 	VBROADCASTSD pool<>+432(SB), Y13
@@ -18531,10 +18623,10 @@ l1516:
 	VBROADCASTSD pool<>+480(SB), Y7
 	VBROADCASTSD pool<>+488(SB), Y6
 	MOVQ (step_m)(DI), AX
-l1517:
+l1533:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1518
-l1519:
+	TESTQ BX, BX; JEQ l1534
+l1535:
 	VMOVUPS 0(CX), Y0
 	VMOVAPS Y0, Y5
 	VMAXPD Y0, Y15, Y0
@@ -18567,12 +18659,12 @@ l1519:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1519
-l1518:
+	JNE l1535
+l1534:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1517
+	JNE l1533
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18581,14 +18673,14 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1520
+	BTQ $5, AX; JCC l1536
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1520:
+l1536:
 	VBROADCASTSD pool<>+568(SB), Y15
 	VBROADCASTSD pool<>+576(SB), Y14
 	VBROADCASTSD pool<>+584(SB), Y13
@@ -18600,10 +18692,10 @@ l1520:
 	VBROADCASTSD pool<>+624(SB), Y7
 	VBROADCASTSD pool<>+632(SB), Y6
 	MOVQ (step_m)(DI), AX
-l1521:
+l1537:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1522
-l1523:
+	TESTQ BX, BX; JEQ l1538
+l1539:
 	VMOVUPS 0(CX), Y0
 	VMOVAPS Y0, Y5
 	VPADDQ Y15, Y0, Y0
@@ -18656,12 +18748,12 @@ l1523:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1523
-l1522:
+	JNE l1539
+l1538:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1521
+	JNE l1537
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18670,14 +18762,14 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1524
+	BTQ $5, AX; JCC l1540
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1524:
+l1540:
 	VBROADCASTSD pool<>+640(SB), Y15
 	VBROADCASTSD pool<>+648(SB), Y14
 	VBROADCASTSD pool<>+432(SB), Y13
@@ -18690,10 +18782,10 @@ l1524:
 	VBROADCASTSD pool<>+696(SB), Y6
 	VBROADCASTSD pool<>+480(SB), Y5
 	MOVQ (step_m)(DI), AX
-l1525:
+l1541:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1526
-l1527:
+	TESTQ BX, BX; JEQ l1542
+l1543:
 	VMOVUPS 0(CX), Y0
 	VMAXPD Y0, Y15, Y0
 	VMINPD Y0, Y14, Y0
@@ -18721,12 +18813,12 @@ l1527:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1527
-l1526:
+	JNE l1543
+l1542:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1525
+	JNE l1541
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18735,14 +18827,14 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1528
+	BTQ $5, AX; JCC l1544
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1528:
+l1544:
 	VBROADCASTSD pool<>+704(SB), Y15
 	VBROADCASTSD pool<>+712(SB), Y14
 	VBROADCASTSD pool<>+720(SB), Y13
@@ -18755,10 +18847,10 @@ l1528:
 	VBROADCASTSD pool<>+488(SB), Y6
 	VBROADCASTSD pool<>+408(SB), Y5
 	MOVQ (step_m)(DI), AX
-l1529:
+l1545:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1530
-l1531:
+	TESTQ BX, BX; JEQ l1546
+l1547:
 	VMOVUPS 0(CX), Y0
 	VMAXPD Y0, Y15, Y0
 	VMINPD Y0, Y14, Y0
@@ -18787,12 +18879,12 @@ l1531:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1531
-l1530:
+	JNE l1547
+l1546:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1529
+	JNE l1545
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18801,14 +18893,14 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1532
+	BTQ $5, AX; JCC l1548
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1532:
+l1548:
 	VBROADCASTSD pool<>+400(SB), Y15
 	VBROADCASTSD pool<>+840(SB), Y14
 	VBROADCASTSD pool<>+848(SB), Y13
@@ -18820,10 +18912,10 @@ l1532:
 	VBROADCASTSD pool<>+896(SB), Y7
 	VBROADCASTSD pool<>+904(SB), Y6
 	MOVQ (step_m)(DI), AX
-l1533:
+l1549:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1534
-l1535:
+	TESTQ BX, BX; JEQ l1550
+l1551:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y5
 	VMOVAPS Y14, Y1
@@ -18865,12 +18957,12 @@ l1535:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1535
-l1534:
+	JNE l1551
+l1550:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1533
+	JNE l1549
 	RET
 
 TEXT firstTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18881,59 +18973,59 @@ TEXT nextTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ $1, R15
 	MOVQ (step_m)(DI), AX
 	ANDNQ AX, R15, AX
-	TESTQ AX, AX; JEQ l1536
+	TESTQ AX, AX; JEQ l1552
 	ADDQ (step_advance)(DI), DI
-l1536:
+l1552:
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1537:
+l1553:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1538:
+l1554:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1539
+	BTQ $3, DX; JCC l1555
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1540:
+l1556:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1540
+	JNE l1556
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1541:
+l1557:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1541
-l1539:
+	JNE l1557
+l1555:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1542:
+l1558:
 	VMOVUPS 0(R12), Y2
 	VBROADCASTSD 0(SI), Y1
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1542
+	JNE l1558
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1543
+	BTQ $0, DX; JCC l1559
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l1544
-	BTQ $2, DX; JCC l1545
+	BTQ $1, DX; JCC l1560
+	BTQ $2, DX; JCC l1561
 	VBROADCASTSD (step_beta)(DI), Y2
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -18942,8 +19034,8 @@ l1542:
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1546
-l1545:
+	JMP l1562
+l1561:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
@@ -18951,17 +19043,17 @@ l1545:
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1546:
-	JMP l1547
-l1544:
+l1562:
+	JMP l1563
+l1560:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
-l1547:
-	JMP l1548
-l1543:
-	BTQ $1, DX; JCC l1549
+l1563:
+	JMP l1564
+l1559:
+	BTQ $1, DX; JCC l1565
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
@@ -18969,58 +19061,58 @@ l1543:
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1550
-l1549:
+	JMP l1566
+l1565:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
-l1550:
-l1548:
+l1566:
+l1564:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1538
+	JNE l1554
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1537
+	JNE l1553
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1551:
+l1567:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1552:
+l1568:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1553
+	BTQ $3, DX; JCC l1569
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1554:
+l1570:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1554
+	JNE l1570
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1555:
+l1571:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1555
-l1553:
+	JNE l1571
+l1569:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1556:
+l1572:
 	VBROADCASTSD 0(SI), Y3
 	VMOVUPS 0(R12), Y2
 	VFMADD231PD Y3, Y2, Y0
@@ -19029,12 +19121,12 @@ l1556:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1556
+	JNE l1572
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1557
+	BTQ $0, DX; JCC l1573
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1558
-	BTQ $2, DX; JCC l1559
+	BTQ $1, DX; JCC l1574
+	BTQ $2, DX; JCC l1575
 	VBROADCASTSD (step_beta)(DI), Y3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -19046,8 +19138,8 @@ l1556:
 	VMOVUPS Y4, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1560
-l1559:
+	JMP l1576
+l1575:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -19058,19 +19150,19 @@ l1559:
 	VMOVUPS Y4, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1560:
-	JMP l1561
-l1558:
+l1576:
+	JMP l1577
+l1574:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ DX, R14
-l1561:
-	JMP l1562
-l1557:
-	BTQ $1, DX; JCC l1563
+l1577:
+	JMP l1578
+l1573:
+	BTQ $1, DX; JCC l1579
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -19081,62 +19173,62 @@ l1557:
 	VMOVUPS Y4, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1564
-l1563:
+	JMP l1580
+l1579:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ DX, R14
-l1564:
-l1562:
+l1580:
+l1578:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1552
+	JNE l1568
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1551
+	JNE l1567
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1565:
+l1581:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1566:
+l1582:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1567
+	BTQ $3, DX; JCC l1583
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1568:
+l1584:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1568
+	JNE l1584
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1569:
+l1585:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1569
-l1567:
+	JNE l1585
+l1583:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1570:
+l1586:
 	VBROADCASTSD 0(SI), Y4
 	VMOVUPS 0(R12), Y3
 	VFMADD231PD Y4, Y3, Y0
@@ -19147,12 +19239,12 @@ l1570:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1570
+	JNE l1586
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1571
+	BTQ $0, DX; JCC l1587
 	VBROADCASTSD (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l1572
-	BTQ $2, DX; JCC l1573
+	BTQ $1, DX; JCC l1588
+	BTQ $2, DX; JCC l1589
 	VBROADCASTSD (step_beta)(DI), Y4
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -19167,8 +19259,8 @@ l1570:
 	VMOVUPS Y5, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1574
-l1573:
+	JMP l1590
+l1589:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
@@ -19182,9 +19274,9 @@ l1573:
 	VMOVUPS Y5, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1574:
-	JMP l1575
-l1572:
+l1590:
+	JMP l1591
+l1588:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -19193,10 +19285,10 @@ l1572:
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
 	ADDQ DX, R14
-l1575:
-	JMP l1576
-l1571:
-	BTQ $1, DX; JCC l1577
+l1591:
+	JMP l1592
+l1587:
+	BTQ $1, DX; JCC l1593
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
@@ -19210,64 +19302,64 @@ l1571:
 	VMOVUPS Y5, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1578
-l1577:
+	JMP l1594
+l1593:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ DX, R14
-l1578:
-l1576:
+l1594:
+l1592:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1566
+	JNE l1582
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1565
+	JNE l1581
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1579:
+l1595:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1580:
+l1596:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1581
+	BTQ $3, DX; JCC l1597
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1582:
+l1598:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1582
+	JNE l1598
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1583:
+l1599:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1583
-l1581:
+	JNE l1599
+l1597:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1584:
+l1600:
 	VBROADCASTSD 0(SI), Y5
 	VMOVUPS 0(R12), Y4
 	VFMADD231PD Y5, Y4, Y0
@@ -19280,12 +19372,12 @@ l1584:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1584
+	JNE l1600
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1585
+	BTQ $0, DX; JCC l1601
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1586
-	BTQ $2, DX; JCC l1587
+	BTQ $1, DX; JCC l1602
+	BTQ $2, DX; JCC l1603
 	VBROADCASTSD (step_beta)(DI), Y5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -19303,8 +19395,8 @@ l1584:
 	VMOVUPS Y6, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1588
-l1587:
+	JMP l1604
+l1603:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -19321,9 +19413,9 @@ l1587:
 	VMOVUPS Y6, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1588:
-	JMP l1589
-l1586:
+l1604:
+	JMP l1605
+l1602:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -19334,10 +19426,10 @@ l1586:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ DX, R14
-l1589:
-	JMP l1590
-l1585:
-	BTQ $1, DX; JCC l1591
+l1605:
+	JMP l1606
+l1601:
+	BTQ $1, DX; JCC l1607
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -19354,59 +19446,58 @@ l1585:
 	VMOVUPS Y6, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1592
-l1591:
+	JMP l1608
+l1607:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ DX, R14
-l1592:
-l1590:
+l1608:
+l1606:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1580
+	JNE l1596
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1579
+	JNE l1595
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1593:
+l1609:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1594:
+l1610:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1595
+	BTQ $3, DX; JCC l1611
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1596:
+l1612:
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1596
+	JNE l1612
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1597:
+l1613:
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1597
-l1595:
+	JNE l1613
+l1611:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -19414,8 +19505,9 @@ l1595:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1598:
+l1614:
 	VBROADCASTSD 0(SI), Y6
 	VMOVUPS 0(R12), Y5
 	VFMADD231PD Y6, Y5, Y0
@@ -19430,12 +19522,12 @@ l1598:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1598
+	JNE l1614
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1599
+	BTQ $0, DX; JCC l1615
 	VBROADCASTSD (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l1600
-	BTQ $2, DX; JCC l1601
+	BTQ $1, DX; JCC l1616
+	BTQ $2, DX; JCC l1617
 	VBROADCASTSD (step_beta)(DI), Y6
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -19456,8 +19548,8 @@ l1598:
 	VMOVUPS Y7, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1602
-l1601:
+	JMP l1618
+l1617:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
@@ -19477,9 +19569,9 @@ l1601:
 	VMOVUPS Y7, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1602:
-	JMP l1603
-l1600:
+l1618:
+	JMP l1619
+l1616:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -19492,10 +19584,10 @@ l1600:
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
 	ADDQ DX, R14
-l1603:
-	JMP l1604
-l1599:
-	BTQ $1, DX; JCC l1605
+l1619:
+	JMP l1620
+l1615:
+	BTQ $1, DX; JCC l1621
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
@@ -19515,8 +19607,8 @@ l1599:
 	VMOVUPS Y7, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1606
-l1605:
+	JMP l1622
+l1621:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -19524,51 +19616,50 @@ l1605:
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	ADDQ DX, R14
-l1606:
-l1604:
+l1622:
+l1620:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1594
+	JNE l1610
 	ADDQ $160, BX
 	DECQ AX
-	JNE l1593
+	JNE l1609
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1607:
+l1623:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1608:
+l1624:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1609
+	BTQ $3, DX; JCC l1625
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1610:
+l1626:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1610
+	JNE l1626
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1611:
+l1627:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1611
-l1609:
+	JNE l1627
+l1625:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -19577,8 +19668,9 @@ l1609:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1612:
+l1628:
 	VBROADCASTSD 0(SI), Y7
 	VMOVUPS 0(R12), Y6
 	VFMADD231PD Y7, Y6, Y0
@@ -19595,12 +19687,12 @@ l1612:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1612
+	JNE l1628
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1613
+	BTQ $0, DX; JCC l1629
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1614
-	BTQ $2, DX; JCC l1615
+	BTQ $1, DX; JCC l1630
+	BTQ $2, DX; JCC l1631
 	VBROADCASTSD (step_beta)(DI), Y7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -19624,8 +19716,8 @@ l1612:
 	VMOVUPS Y8, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1616
-l1615:
+	JMP l1632
+l1631:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -19648,9 +19740,9 @@ l1615:
 	VMOVUPS Y8, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1616:
-	JMP l1617
-l1614:
+l1632:
+	JMP l1633
+l1630:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -19665,10 +19757,10 @@ l1614:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
 	ADDQ DX, R14
-l1617:
-	JMP l1618
-l1613:
-	BTQ $1, DX; JCC l1619
+l1633:
+	JMP l1634
+l1629:
+	BTQ $1, DX; JCC l1635
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -19691,8 +19783,8 @@ l1613:
 	VMOVUPS Y8, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1620
-l1619:
+	JMP l1636
+l1635:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -19701,53 +19793,52 @@ l1619:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	ADDQ DX, R14
-l1620:
-l1618:
+l1636:
+l1634:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1608
+	JNE l1624
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1607
+	JNE l1623
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1621:
+l1637:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1622:
+l1638:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1623
+	BTQ $3, DX; JCC l1639
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1624:
+l1640:
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1624
+	JNE l1640
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1625:
+l1641:
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1625
-l1623:
+	JNE l1641
+l1639:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -19757,8 +19848,9 @@ l1623:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1626:
+l1642:
 	VBROADCASTSD 0(SI), Y8
 	VMOVUPS 0(R12), Y7
 	VFMADD231PD Y8, Y7, Y0
@@ -19777,12 +19869,12 @@ l1626:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1626
+	JNE l1642
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1627
+	BTQ $0, DX; JCC l1643
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l1628
-	BTQ $2, DX; JCC l1629
+	BTQ $1, DX; JCC l1644
+	BTQ $2, DX; JCC l1645
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -19809,8 +19901,8 @@ l1626:
 	VMOVUPS Y9, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1630
-l1629:
+	JMP l1646
+l1645:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
@@ -19836,9 +19928,9 @@ l1629:
 	VMOVUPS Y9, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1630:
-	JMP l1631
-l1628:
+l1646:
+	JMP l1647
+l1644:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -19855,10 +19947,10 @@ l1628:
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
 	ADDQ DX, R14
-l1631:
-	JMP l1632
-l1627:
-	BTQ $1, DX; JCC l1633
+l1647:
+	JMP l1648
+l1643:
+	BTQ $1, DX; JCC l1649
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
@@ -19884,8 +19976,8 @@ l1627:
 	VMOVUPS Y9, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1634
-l1633:
+	JMP l1650
+l1649:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -19895,53 +19987,52 @@ l1633:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	ADDQ DX, R14
-l1634:
-l1632:
+l1650:
+l1648:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1622
+	JNE l1638
 	ADDQ $224, BX
 	DECQ AX
-	JNE l1621
+	JNE l1637
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1635:
+l1651:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1636:
+l1652:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1637
+	BTQ $3, DX; JCC l1653
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1638:
+l1654:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1638
+	JNE l1654
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1639:
+l1655:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1639
-l1637:
+	JNE l1655
+l1653:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -19952,8 +20043,9 @@ l1637:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1640:
+l1656:
 	VBROADCASTSD 0(SI), Y9
 	VMOVUPS 0(R12), Y8
 	VFMADD231PD Y9, Y8, Y0
@@ -19974,12 +20066,12 @@ l1640:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1640
+	JNE l1656
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1641
+	BTQ $0, DX; JCC l1657
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1642
-	BTQ $2, DX; JCC l1643
+	BTQ $1, DX; JCC l1658
+	BTQ $2, DX; JCC l1659
 	VBROADCASTSD (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -20009,8 +20101,8 @@ l1640:
 	VMOVUPS Y10, 224(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1644
-l1643:
+	JMP l1660
+l1659:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -20039,9 +20131,9 @@ l1643:
 	VMOVUPS Y10, 224(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1644:
-	JMP l1645
-l1642:
+l1660:
+	JMP l1661
+l1658:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -20060,10 +20152,10 @@ l1642:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ DX, R14
-l1645:
-	JMP l1646
-l1641:
-	BTQ $1, DX; JCC l1647
+l1661:
+	JMP l1662
+l1657:
+	BTQ $1, DX; JCC l1663
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -20092,8 +20184,8 @@ l1641:
 	VMOVUPS Y10, 224(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1648
-l1647:
+	JMP l1664
+l1663:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -20104,35 +20196,34 @@ l1647:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ DX, R14
-l1648:
-l1646:
+l1664:
+l1662:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1636
+	JNE l1652
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1635
+	JNE l1651
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1649:
+l1665:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1650:
+l1666:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1651
+	BTQ $3, DX; JCC l1667
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1652:
+l1668:
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
@@ -20140,10 +20231,10 @@ l1652:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1652
+	JNE l1668
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1653:
+l1669:
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
@@ -20151,8 +20242,8 @@ l1653:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1653
-l1651:
+	JNE l1669
+l1667:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -20164,8 +20255,9 @@ l1651:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1654:
+l1670:
 	VBROADCASTSD 0(SI), Y10
 	VMOVUPS 0(R12), Y9
 	VFMADD231PD Y10, Y9, Y0
@@ -20188,12 +20280,12 @@ l1654:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1654
+	JNE l1670
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1655
+	BTQ $0, DX; JCC l1671
 	VBROADCASTSD (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l1656
-	BTQ $2, DX; JCC l1657
+	BTQ $1, DX; JCC l1672
+	BTQ $2, DX; JCC l1673
 	VBROADCASTSD (step_beta)(DI), Y10
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -20226,8 +20318,8 @@ l1654:
 	VMOVUPS Y11, 256(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1658
-l1657:
+	JMP l1674
+l1673:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
@@ -20259,9 +20351,9 @@ l1657:
 	VMOVUPS Y11, 256(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1658:
-	JMP l1659
-l1656:
+l1674:
+	JMP l1675
+l1672:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -20282,10 +20374,10 @@ l1656:
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
 	ADDQ DX, R14
-l1659:
-	JMP l1660
-l1655:
-	BTQ $1, DX; JCC l1661
+l1675:
+	JMP l1676
+l1671:
+	BTQ $1, DX; JCC l1677
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
@@ -20317,8 +20409,8 @@ l1655:
 	VMOVUPS Y11, 256(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1662
-l1661:
+	JMP l1678
+l1677:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -20330,35 +20422,34 @@ l1661:
 	VMOVUPS Y7, 224(R14)
 	VMOVUPS Y8, 256(R14)
 	ADDQ DX, R14
-l1662:
-l1660:
+l1678:
+l1676:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1650
+	JNE l1666
 	ADDQ $288, BX
 	DECQ AX
-	JNE l1649
+	JNE l1665
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1663:
+l1679:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1664:
+l1680:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1665
+	BTQ $3, DX; JCC l1681
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1666:
+l1682:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -20366,10 +20457,10 @@ l1666:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1666
+	JNE l1682
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1667:
+l1683:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -20377,8 +20468,8 @@ l1667:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1667
-l1665:
+	JNE l1683
+l1681:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -20391,8 +20482,9 @@ l1665:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1668:
+l1684:
 	VBROADCASTSD 0(SI), Y11
 	VMOVUPS 0(R12), Y10
 	VFMADD231PD Y11, Y10, Y0
@@ -20417,12 +20509,12 @@ l1668:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1668
+	JNE l1684
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1669
+	BTQ $0, DX; JCC l1685
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1670
-	BTQ $2, DX; JCC l1671
+	BTQ $1, DX; JCC l1686
+	BTQ $2, DX; JCC l1687
 	VBROADCASTSD (step_beta)(DI), Y11
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -20458,8 +20550,8 @@ l1668:
 	VMOVUPS Y12, 288(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1672
-l1671:
+	JMP l1688
+l1687:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -20494,9 +20586,9 @@ l1671:
 	VMOVUPS Y12, 288(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1672:
-	JMP l1673
-l1670:
+l1688:
+	JMP l1689
+l1686:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -20519,10 +20611,10 @@ l1670:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
 	ADDQ DX, R14
-l1673:
-	JMP l1674
-l1669:
-	BTQ $1, DX; JCC l1675
+l1689:
+	JMP l1690
+l1685:
+	BTQ $1, DX; JCC l1691
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -20557,8 +20649,8 @@ l1669:
 	VMOVUPS Y12, 288(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1676
-l1675:
+	JMP l1692
+l1691:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -20571,35 +20663,34 @@ l1675:
 	VMOVUPS Y8, 256(R14)
 	VMOVUPS Y9, 288(R14)
 	ADDQ DX, R14
-l1676:
-l1674:
+l1692:
+l1690:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1664
+	JNE l1680
 	ADDQ $320, BX
 	DECQ AX
-	JNE l1663
+	JNE l1679
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1677:
+l1693:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1678:
+l1694:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1679
+	BTQ $3, DX; JCC l1695
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1680:
+l1696:
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
@@ -20608,10 +20699,10 @@ l1680:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1680
+	JNE l1696
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1681:
+l1697:
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
@@ -20620,8 +20711,8 @@ l1681:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1681
-l1679:
+	JNE l1697
+l1695:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -20635,8 +20726,9 @@ l1679:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1682:
+l1698:
 	VBROADCASTSD 0(SI), Y12
 	VMOVUPS 0(R12), Y11
 	VFMADD231PD Y12, Y11, Y0
@@ -20663,12 +20755,12 @@ l1682:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1682
+	JNE l1698
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1683
+	BTQ $0, DX; JCC l1699
 	VBROADCASTSD (step_alpha)(DI), Y11
-	BTQ $1, DX; JCC l1684
-	BTQ $2, DX; JCC l1685
+	BTQ $1, DX; JCC l1700
+	BTQ $2, DX; JCC l1701
 	VBROADCASTSD (step_beta)(DI), Y12
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -20707,8 +20799,8 @@ l1682:
 	VMOVUPS Y13, 320(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1686
-l1685:
+	JMP l1702
+l1701:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y13
@@ -20746,9 +20838,9 @@ l1685:
 	VMOVUPS Y13, 320(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1686:
-	JMP l1687
-l1684:
+l1702:
+	JMP l1703
+l1700:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
@@ -20773,10 +20865,10 @@ l1684:
 	VMULPD Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
 	ADDQ DX, R14
-l1687:
-	JMP l1688
-l1683:
-	BTQ $1, DX; JCC l1689
+l1703:
+	JMP l1704
+l1699:
+	BTQ $1, DX; JCC l1705
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y13
@@ -20814,8 +20906,8 @@ l1683:
 	VMOVUPS Y13, 320(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1690
-l1689:
+	JMP l1706
+l1705:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -20829,35 +20921,34 @@ l1689:
 	VMOVUPS Y9, 288(R14)
 	VMOVUPS Y10, 320(R14)
 	ADDQ DX, R14
-l1690:
-l1688:
+l1706:
+l1704:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1678
+	JNE l1694
 	ADDQ $352, BX
 	DECQ AX
-	JNE l1677
+	JNE l1693
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1691:
+l1707:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1692:
+l1708:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1693
+	BTQ $3, DX; JCC l1709
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1694:
+l1710:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -20866,10 +20957,10 @@ l1694:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1694
+	JNE l1710
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1695:
+l1711:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -20878,8 +20969,8 @@ l1695:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1695
-l1693:
+	JNE l1711
+l1709:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -20894,8 +20985,9 @@ l1693:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1696:
+l1712:
 	VBROADCASTSD 0(SI), Y13
 	VMOVUPS 0(R12), Y12
 	VFMADD231PD Y13, Y12, Y0
@@ -20924,12 +21016,12 @@ l1696:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1696
+	JNE l1712
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1697
+	BTQ $0, DX; JCC l1713
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1698
-	BTQ $2, DX; JCC l1699
+	BTQ $1, DX; JCC l1714
+	BTQ $2, DX; JCC l1715
 	VBROADCASTSD (step_beta)(DI), Y13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -20971,8 +21063,8 @@ l1696:
 	VMOVUPS Y14, 352(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1700
-l1699:
+	JMP l1716
+l1715:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -21013,9 +21105,9 @@ l1699:
 	VMOVUPS Y14, 352(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1700:
-	JMP l1701
-l1698:
+l1716:
+	JMP l1717
+l1714:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21042,10 +21134,10 @@ l1698:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
 	ADDQ DX, R14
-l1701:
-	JMP l1702
-l1697:
-	BTQ $1, DX; JCC l1703
+l1717:
+	JMP l1718
+l1713:
+	BTQ $1, DX; JCC l1719
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -21086,8 +21178,8 @@ l1697:
 	VMOVUPS Y14, 352(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1704
-l1703:
+	JMP l1720
+l1719:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -21102,35 +21194,34 @@ l1703:
 	VMOVUPS Y10, 320(R14)
 	VMOVUPS Y11, 352(R14)
 	ADDQ DX, R14
-l1704:
-l1702:
+l1720:
+l1718:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1692
+	JNE l1708
 	ADDQ $384, BX
 	DECQ AX
-	JNE l1691
+	JNE l1707
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1705:
+l1721:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1706:
+l1722:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1707
+	BTQ $3, DX; JCC l1723
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1708:
+l1724:
 	PREFETCHT1 408(R12)
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
@@ -21140,10 +21231,10 @@ l1708:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1708
+	JNE l1724
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1709:
+l1725:
 	PREFETCHT1 408(R12)
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
@@ -21153,8 +21244,8 @@ l1709:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1709
-l1707:
+	JNE l1725
+l1723:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -21170,8 +21261,9 @@ l1707:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	VXORPD Y12, Y12, Y12
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1710:
+l1726:
 	VBROADCASTSD 0(SI), Y14
 	VMOVUPS 0(R12), Y13
 	VFMADD231PD Y14, Y13, Y0
@@ -21202,12 +21294,12 @@ l1710:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1710
+	JNE l1726
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1711
+	BTQ $0, DX; JCC l1727
 	VBROADCASTSD (step_alpha)(DI), Y13
-	BTQ $1, DX; JCC l1712
-	BTQ $2, DX; JCC l1713
+	BTQ $1, DX; JCC l1728
+	BTQ $2, DX; JCC l1729
 	VBROADCASTSD (step_beta)(DI), Y14
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -21252,8 +21344,8 @@ l1710:
 	VMOVUPS Y15, 384(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1714
-l1713:
+	JMP l1730
+l1729:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y15
@@ -21297,9 +21389,9 @@ l1713:
 	VMOVUPS Y15, 384(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1714:
-	JMP l1715
-l1712:
+l1730:
+	JMP l1731
+l1728:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
@@ -21328,10 +21420,10 @@ l1712:
 	VMULPD Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
 	ADDQ DX, R14
-l1715:
-	JMP l1716
-l1711:
-	BTQ $1, DX; JCC l1717
+l1731:
+	JMP l1732
+l1727:
+	BTQ $1, DX; JCC l1733
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y15
@@ -21375,8 +21467,8 @@ l1711:
 	VMOVUPS Y15, 384(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1718
-l1717:
+	JMP l1734
+l1733:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -21392,53 +21484,53 @@ l1717:
 	VMOVUPS Y11, 352(R14)
 	VMOVUPS Y12, 384(R14)
 	ADDQ DX, R14
-l1718:
-l1716:
+l1734:
+l1732:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1706
+	JNE l1722
 	ADDQ $416, BX
 	DECQ AX
-	JNE l1705
+	JNE l1721
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1719:
+l1735:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1720:
+l1736:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1721
+	BTQ $3, DX; JCC l1737
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1722:
+l1738:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1722
+	JNE l1738
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1723:
+l1739:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1723
-l1721:
+	JNE l1739
+l1737:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1724:
+l1740:
 	VMOVUPS 0(R12), Y3
 	VBROADCASTSD 0(SI), Y2
 	VFMADD231PD Y3, Y2, Y0
@@ -21447,12 +21539,12 @@ l1724:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1724
+	JNE l1740
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1725
+	BTQ $0, DX; JCC l1741
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1726
-	BTQ $2, DX; JCC l1727
+	BTQ $1, DX; JCC l1742
+	BTQ $2, DX; JCC l1743
 	VBROADCASTSD (step_beta)(DI), Y3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -21466,8 +21558,8 @@ l1724:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1728
-l1727:
+	JMP l1744
+l1743:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -21480,9 +21572,9 @@ l1727:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1728:
-	JMP l1729
-l1726:
+l1744:
+	JMP l1745
+l1742:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -21490,10 +21582,10 @@ l1726:
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
-l1729:
-	JMP l1730
-l1725:
-	BTQ $1, DX; JCC l1731
+l1745:
+	JMP l1746
+l1741:
+	BTQ $1, DX; JCC l1747
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -21506,62 +21598,62 @@ l1725:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1732
-l1731:
+	JMP l1748
+l1747:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ DX, R14
-l1732:
-l1730:
+l1748:
+l1746:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1720
+	JNE l1736
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1719
+	JNE l1735
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1733:
+l1749:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1734:
+l1750:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1735
+	BTQ $3, DX; JCC l1751
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1736:
+l1752:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1736
+	JNE l1752
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1737:
+l1753:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1737
-l1735:
+	JNE l1753
+l1751:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1738:
+l1754:
 	VMOVUPS 0(R12), Y5
 	VMOVUPS 32(R12), Y6
 	VBROADCASTSD 0(SI), Y4
@@ -21573,12 +21665,12 @@ l1738:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1738
+	JNE l1754
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1739
+	BTQ $0, DX; JCC l1755
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1740
-	BTQ $2, DX; JCC l1741
+	BTQ $1, DX; JCC l1756
+	BTQ $2, DX; JCC l1757
 	VBROADCASTSD (step_beta)(DI), Y5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -21598,8 +21690,8 @@ l1738:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1742
-l1741:
+	JMP l1758
+l1757:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -21618,9 +21710,9 @@ l1741:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1742:
-	JMP l1743
-l1740:
+l1758:
+	JMP l1759
+l1756:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -21632,10 +21724,10 @@ l1740:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
-l1743:
-	JMP l1744
-l1739:
-	BTQ $1, DX; JCC l1745
+l1759:
+	JMP l1760
+l1755:
+	BTQ $1, DX; JCC l1761
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -21654,8 +21746,8 @@ l1739:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1746
-l1745:
+	JMP l1762
+l1761:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -21663,49 +21755,48 @@ l1745:
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ DX, R14
-l1746:
-l1744:
+l1762:
+l1760:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1734
+	JNE l1750
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1733
+	JNE l1749
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1747:
+l1763:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1748:
+l1764:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1749
+	BTQ $3, DX; JCC l1765
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1750:
+l1766:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1750
+	JNE l1766
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1751:
+l1767:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1751
-l1749:
+	JNE l1767
+l1765:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -21714,8 +21805,9 @@ l1749:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1752:
+l1768:
 	VBROADCASTSD 0(SI), Y7
 	VBROADCASTSD 0(SI)(R10*1), Y8
 	VMOVUPS 0(R12), Y6
@@ -21730,12 +21822,12 @@ l1752:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1752
+	JNE l1768
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1753
+	BTQ $0, DX; JCC l1769
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1754
-	BTQ $2, DX; JCC l1755
+	BTQ $1, DX; JCC l1770
+	BTQ $2, DX; JCC l1771
 	VBROADCASTSD (step_beta)(DI), Y7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -21761,8 +21853,8 @@ l1752:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1756
-l1755:
+	JMP l1772
+l1771:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -21787,9 +21879,9 @@ l1755:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1756:
-	JMP l1757
-l1754:
+l1772:
+	JMP l1773
+l1770:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -21805,10 +21897,10 @@ l1754:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
-l1757:
-	JMP l1758
-l1753:
-	BTQ $1, DX; JCC l1759
+l1773:
+	JMP l1774
+l1769:
+	BTQ $1, DX; JCC l1775
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -21833,8 +21925,8 @@ l1753:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1760
-l1759:
+	JMP l1776
+l1775:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -21844,49 +21936,48 @@ l1759:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ DX, R14
-l1760:
-l1758:
+l1776:
+l1774:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1748
+	JNE l1764
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1747
+	JNE l1763
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1761:
+l1777:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1762:
+l1778:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1763
+	BTQ $3, DX; JCC l1779
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1764:
+l1780:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1764
+	JNE l1780
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1765:
+l1781:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1765
-l1763:
+	JNE l1781
+l1779:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -21898,33 +21989,21 @@ l1763:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l1766
+	BTQ $4, DX; JCC l1782
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l1783
+	ADDQ $128, R13
+	JMP l1784
+l1783:
+	ADDQ (step_b+operand_next)(DI), R13
+l1784:
 	MOVQ (step_k)(DI), DX
-l1767:
-	VBROADCASTSD 0(SI), Y9
-	VBROADCASTSD 0(SI)(R10*1), Y10
-	VMOVUPS 0(R12), Y8
-	VFMADD231PD Y9, Y8, Y0
-	VFMADD231PD Y10, Y8, Y4
-	VMOVUPS 32(R12), Y8
-	VFMADD231PD Y9, Y8, Y1
-	VFMADD231PD Y10, Y8, Y5
-	VMOVUPS 64(R12), Y8
-	VFMADD231PD Y9, Y8, Y2
-	VFMADD231PD Y10, Y8, Y6
-	VMOVUPS 96(R12), Y8
-	VFMADD231PD Y9, Y8, Y3
-	VFMADD231PD Y10, Y8, Y7
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R13, R12
-	DECQ DX
-	JNE l1767
-	JMP l1768
-l1766:
-	MOVQ (step_k)(DI), DX
-l1769:
+l1785:
 	VBROADCASTSD 0(SI), Y9
 	VBROADCASTSD 0(SI)(R10*1), Y10
 	VMOVUPS 0(R12), Y8
@@ -21940,15 +22019,39 @@ l1769:
 	VFMADD231PD Y9, Y8, Y3
 	VFMADD231PD Y10, Y8, Y7
 	ADDQ R11, SI
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l1785
+	JMP l1786
+l1782:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l1787:
+	VBROADCASTSD 0(SI), Y9
+	VBROADCASTSD 0(SI)(R10*1), Y10
+	VMOVUPS 0(R12), Y8
+	VFMADD231PD Y9, Y8, Y0
+	VFMADD231PD Y10, Y8, Y4
+	VMOVUPS 32(R12), Y8
+	VFMADD231PD Y9, Y8, Y1
+	VFMADD231PD Y10, Y8, Y5
+	VMOVUPS 64(R12), Y8
+	VFMADD231PD Y9, Y8, Y2
+	VFMADD231PD Y10, Y8, Y6
+	VMOVUPS 96(R12), Y8
+	VFMADD231PD Y9, Y8, Y3
+	VFMADD231PD Y10, Y8, Y7
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1769
-l1768:
+	JNE l1787
+l1786:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1770
+	BTQ $0, DX; JCC l1788
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1771
-	BTQ $2, DX; JCC l1772
+	BTQ $1, DX; JCC l1789
+	BTQ $2, DX; JCC l1790
 	VBROADCASTSD (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -21980,8 +22083,8 @@ l1768:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1773
-l1772:
+	JMP l1791
+l1790:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -22012,9 +22115,9 @@ l1772:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1773:
-	JMP l1774
-l1771:
+l1791:
+	JMP l1792
+l1789:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -22034,10 +22137,10 @@ l1771:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
-l1774:
-	JMP l1775
-l1770:
-	BTQ $1, DX; JCC l1776
+l1792:
+	JMP l1793
+l1788:
+	BTQ $1, DX; JCC l1794
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -22068,8 +22171,8 @@ l1770:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1777
-l1776:
+	JMP l1795
+l1794:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -22081,54 +22184,54 @@ l1776:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ DX, R14
-l1777:
-l1775:
+l1795:
+l1793:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1762
+	JNE l1778
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1761
+	JNE l1777
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1778:
+l1796:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1779:
+l1797:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1780
+	BTQ $3, DX; JCC l1798
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1781:
+l1799:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1781
+	JNE l1799
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1782:
+l1800:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1782
-l1780:
+	JNE l1800
+l1798:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1783:
+l1801:
 	VMOVUPS 0(R12), Y4
 	VBROADCASTSD 0(SI), Y3
 	VFMADD231PD Y4, Y3, Y0
@@ -22139,12 +22242,12 @@ l1783:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1783
+	JNE l1801
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1784
+	BTQ $0, DX; JCC l1802
 	VBROADCASTSD (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l1785
-	BTQ $2, DX; JCC l1786
+	BTQ $1, DX; JCC l1803
+	BTQ $2, DX; JCC l1804
 	VBROADCASTSD (step_beta)(DI), Y4
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -22163,8 +22266,8 @@ l1783:
 	VMOVUPS Y5, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1787
-l1786:
+	JMP l1805
+l1804:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
@@ -22182,9 +22285,9 @@ l1786:
 	VMOVUPS Y5, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1787:
-	JMP l1788
-l1785:
+l1805:
+	JMP l1806
+l1803:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -22195,10 +22298,10 @@ l1785:
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ DX, R14
-l1788:
-	JMP l1789
-l1784:
-	BTQ $1, DX; JCC l1790
+l1806:
+	JMP l1807
+l1802:
+	BTQ $1, DX; JCC l1808
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
@@ -22216,8 +22319,8 @@ l1784:
 	VMOVUPS Y5, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1791
-l1790:
+	JMP l1809
+l1808:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
@@ -22225,47 +22328,46 @@ l1790:
 	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	ADDQ DX, R14
-l1791:
-l1789:
+l1809:
+l1807:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1779
+	JNE l1797
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1778
+	JNE l1796
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1792:
+l1810:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1793:
+l1811:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1794
+	BTQ $3, DX; JCC l1812
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1795:
+l1813:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1795
+	JNE l1813
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1796:
+l1814:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1796
-l1794:
+	JNE l1814
+l1812:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -22274,8 +22376,9 @@ l1794:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1797:
+l1815:
 	VMOVUPS 0(R12), Y7
 	VMOVUPS 32(R12), Y8
 	VBROADCASTSD 0(SI), Y6
@@ -22290,12 +22393,12 @@ l1797:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1797
+	JNE l1815
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1798
+	BTQ $0, DX; JCC l1816
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1799
-	BTQ $2, DX; JCC l1800
+	BTQ $1, DX; JCC l1817
+	BTQ $2, DX; JCC l1818
 	VBROADCASTSD (step_beta)(DI), Y7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -22323,8 +22426,8 @@ l1797:
 	VMOVUPS Y8, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1801
-l1800:
+	JMP l1819
+l1818:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -22351,9 +22454,9 @@ l1800:
 	VMOVUPS Y8, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1801:
-	JMP l1802
-l1799:
+l1819:
+	JMP l1820
+l1817:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -22370,10 +22473,10 @@ l1799:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ DX, R14
-l1802:
-	JMP l1803
-l1798:
-	BTQ $1, DX; JCC l1804
+l1820:
+	JMP l1821
+l1816:
+	BTQ $1, DX; JCC l1822
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -22400,8 +22503,8 @@ l1798:
 	VMOVUPS Y8, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1805
-l1804:
+	JMP l1823
+l1822:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -22412,49 +22515,48 @@ l1804:
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ DX, R14
-l1805:
-l1803:
+l1823:
+l1821:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1793
+	JNE l1811
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1792
+	JNE l1810
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1806:
+l1824:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1807:
+l1825:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1808
+	BTQ $3, DX; JCC l1826
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1809:
+l1827:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1809
+	JNE l1827
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1810:
+l1828:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1810
-l1808:
+	JNE l1828
+l1826:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -22467,34 +22569,21 @@ l1808:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l1811
+	BTQ $4, DX; JCC l1829
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $88, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l1830
+	ADDQ $96, R13
+	JMP l1831
+l1830:
+	ADDQ (step_b+operand_next)(DI), R13
+l1831:
 	MOVQ (step_k)(DI), DX
-l1812:
-	VMOVUPS 0(R12), Y10
-	VMOVUPS 32(R12), Y11
-	VMOVUPS 64(R12), Y12
-	VBROADCASTSD 0(SI), Y9
-	VFMADD231PD Y10, Y9, Y0
-	VFMADD231PD Y11, Y9, Y1
-	VFMADD231PD Y12, Y9, Y2
-	VBROADCASTSD 0(SI)(R10*1), Y9
-	VFMADD231PD Y10, Y9, Y3
-	VFMADD231PD Y11, Y9, Y4
-	VFMADD231PD Y12, Y9, Y5
-	VBROADCASTSD 0(SI)(R10*2), Y9
-	VFMADD231PD Y10, Y9, Y6
-	VFMADD231PD Y11, Y9, Y7
-	VFMADD231PD Y12, Y9, Y8
-	PREFETCHT1 184(R12)
-	PREFETCHT1 120(R12)
-	ADDQ R11, SI
-	ADDQ R13, R12
-	DECQ DX
-	JNE l1812
-	JMP l1813
-l1811:
-	MOVQ (step_k)(DI), DX
-l1814:
+l1832:
 	VMOVUPS 0(R12), Y10
 	VMOVUPS 32(R12), Y11
 	VMOVUPS 64(R12), Y12
@@ -22511,15 +22600,40 @@ l1814:
 	VFMADD231PD Y11, Y9, Y7
 	VFMADD231PD Y12, Y9, Y8
 	ADDQ R11, SI
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l1832
+	JMP l1833
+l1829:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l1834:
+	VMOVUPS 0(R12), Y10
+	VMOVUPS 32(R12), Y11
+	VMOVUPS 64(R12), Y12
+	VBROADCASTSD 0(SI), Y9
+	VFMADD231PD Y10, Y9, Y0
+	VFMADD231PD Y11, Y9, Y1
+	VFMADD231PD Y12, Y9, Y2
+	VBROADCASTSD 0(SI)(R10*1), Y9
+	VFMADD231PD Y10, Y9, Y3
+	VFMADD231PD Y11, Y9, Y4
+	VFMADD231PD Y12, Y9, Y5
+	VBROADCASTSD 0(SI)(R10*2), Y9
+	VFMADD231PD Y10, Y9, Y6
+	VFMADD231PD Y11, Y9, Y7
+	VFMADD231PD Y12, Y9, Y8
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1814
-l1813:
+	JNE l1834
+l1833:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1815
+	BTQ $0, DX; JCC l1835
 	VBROADCASTSD (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l1816
-	BTQ $2, DX; JCC l1817
+	BTQ $1, DX; JCC l1836
+	BTQ $2, DX; JCC l1837
 	VBROADCASTSD (step_beta)(DI), Y10
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -22556,8 +22670,8 @@ l1813:
 	VMOVUPS Y11, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1818
-l1817:
+	JMP l1838
+l1837:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
@@ -22593,9 +22707,9 @@ l1817:
 	VMOVUPS Y11, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1818:
-	JMP l1819
-l1816:
+l1838:
+	JMP l1839
+l1836:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -22618,10 +22732,10 @@ l1816:
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ DX, R14
-l1819:
-	JMP l1820
-l1815:
-	BTQ $1, DX; JCC l1821
+l1839:
+	JMP l1840
+l1835:
+	BTQ $1, DX; JCC l1841
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
@@ -22657,8 +22771,8 @@ l1815:
 	VMOVUPS Y11, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1822
-l1821:
+	JMP l1842
+l1841:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -22672,49 +22786,48 @@ l1821:
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
-l1822:
-l1820:
+l1842:
+l1840:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1807
+	JNE l1825
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1806
+	JNE l1824
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1823:
+l1843:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1824:
+l1844:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1825
+	BTQ $3, DX; JCC l1845
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1826:
+l1846:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1826
+	JNE l1846
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1827:
+l1847:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1827
-l1825:
+	JNE l1847
+l1845:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -22730,38 +22843,21 @@ l1825:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l1828
+	BTQ $4, DX; JCC l1848
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l1849
+	ADDQ $128, R13
+	JMP l1850
+l1849:
+	ADDQ (step_b+operand_next)(DI), R13
+l1850:
 	MOVQ (step_k)(DI), DX
-l1829:
-	VBROADCASTSD 0(SI), Y13
-	VBROADCASTSD 0(SI)(R10*1), Y14
-	VBROADCASTSD 0(SI)(R10*2), Y15
-	VMOVUPS 0(R12), Y12
-	VFMADD231PD Y13, Y12, Y0
-	VFMADD231PD Y14, Y12, Y4
-	VFMADD231PD Y15, Y12, Y8
-	VMOVUPS 32(R12), Y12
-	VFMADD231PD Y13, Y12, Y1
-	VFMADD231PD Y14, Y12, Y5
-	VFMADD231PD Y15, Y12, Y9
-	VMOVUPS 64(R12), Y12
-	VFMADD231PD Y13, Y12, Y2
-	VFMADD231PD Y14, Y12, Y6
-	VFMADD231PD Y15, Y12, Y10
-	VMOVUPS 96(R12), Y12
-	VFMADD231PD Y13, Y12, Y3
-	VFMADD231PD Y14, Y12, Y7
-	VFMADD231PD Y15, Y12, Y11
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R13, R12
-	DECQ DX
-	JNE l1829
-	JMP l1830
-l1828:
-	MOVQ (step_k)(DI), DX
-l1831:
+l1851:
 	VBROADCASTSD 0(SI), Y13
 	VBROADCASTSD 0(SI)(R10*1), Y14
 	VBROADCASTSD 0(SI)(R10*2), Y15
@@ -22782,15 +22878,44 @@ l1831:
 	VFMADD231PD Y14, Y12, Y7
 	VFMADD231PD Y15, Y12, Y11
 	ADDQ R11, SI
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l1851
+	JMP l1852
+l1848:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l1853:
+	VBROADCASTSD 0(SI), Y13
+	VBROADCASTSD 0(SI)(R10*1), Y14
+	VBROADCASTSD 0(SI)(R10*2), Y15
+	VMOVUPS 0(R12), Y12
+	VFMADD231PD Y13, Y12, Y0
+	VFMADD231PD Y14, Y12, Y4
+	VFMADD231PD Y15, Y12, Y8
+	VMOVUPS 32(R12), Y12
+	VFMADD231PD Y13, Y12, Y1
+	VFMADD231PD Y14, Y12, Y5
+	VFMADD231PD Y15, Y12, Y9
+	VMOVUPS 64(R12), Y12
+	VFMADD231PD Y13, Y12, Y2
+	VFMADD231PD Y14, Y12, Y6
+	VFMADD231PD Y15, Y12, Y10
+	VMOVUPS 96(R12), Y12
+	VFMADD231PD Y13, Y12, Y3
+	VFMADD231PD Y14, Y12, Y7
+	VFMADD231PD Y15, Y12, Y11
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1831
-l1830:
+	JNE l1853
+l1852:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1832
+	BTQ $0, DX; JCC l1854
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1833
-	BTQ $2, DX; JCC l1834
+	BTQ $1, DX; JCC l1855
+	BTQ $2, DX; JCC l1856
 	VBROADCASTSD (step_beta)(DI), Y13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -22836,8 +22961,8 @@ l1830:
 	VMOVUPS Y14, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1835
-l1834:
+	JMP l1857
+l1856:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -22882,9 +23007,9 @@ l1834:
 	VMOVUPS Y14, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1835:
-	JMP l1836
-l1833:
+l1857:
+	JMP l1858
+l1855:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -22913,10 +23038,10 @@ l1833:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ DX, R14
-l1836:
-	JMP l1837
-l1832:
-	BTQ $1, DX; JCC l1838
+l1858:
+	JMP l1859
+l1854:
+	BTQ $1, DX; JCC l1860
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -22961,8 +23086,8 @@ l1832:
 	VMOVUPS Y14, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1839
-l1838:
+	JMP l1861
+l1860:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -22979,57 +23104,57 @@ l1838:
 	VMOVUPS Y10, 64(R14)
 	VMOVUPS Y11, 96(R14)
 	ADDQ DX, R14
-l1839:
-l1837:
+l1861:
+l1859:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1824
+	JNE l1844
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1823
+	JNE l1843
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1840:
+l1862:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1841:
+l1863:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1842
+	BTQ $3, DX; JCC l1864
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1843:
+l1865:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1843
+	JNE l1865
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1844:
+l1866:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1844
-l1842:
+	JNE l1866
+l1864:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1845:
+l1867:
 	VMOVUPS 0(R12), Y5
 	VBROADCASTSD 0(SI), Y4
 	VFMADD231PD Y5, Y4, Y0
@@ -23043,12 +23168,12 @@ l1845:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1845
+	JNE l1867
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1846
+	BTQ $0, DX; JCC l1868
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1847
-	BTQ $2, DX; JCC l1848
+	BTQ $1, DX; JCC l1869
+	BTQ $2, DX; JCC l1870
 	VBROADCASTSD (step_beta)(DI), Y5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -23072,8 +23197,8 @@ l1845:
 	VMOVUPS Y6, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1849
-l1848:
+	JMP l1871
+l1870:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -23096,9 +23221,9 @@ l1848:
 	VMOVUPS Y6, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1849:
-	JMP l1850
-l1847:
+l1871:
+	JMP l1872
+l1869:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -23112,10 +23237,10 @@ l1847:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ DX, R14
-l1850:
-	JMP l1851
-l1846:
-	BTQ $1, DX; JCC l1852
+l1872:
+	JMP l1873
+l1868:
+	BTQ $1, DX; JCC l1874
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -23138,8 +23263,8 @@ l1846:
 	VMOVUPS Y6, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1853
-l1852:
+	JMP l1875
+l1874:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
@@ -23149,49 +23274,48 @@ l1852:
 	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
-l1853:
-l1851:
+l1875:
+l1873:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1841
+	JNE l1863
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1840
+	JNE l1862
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1854:
+l1876:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1855:
+l1877:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1856
+	BTQ $3, DX; JCC l1878
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1857:
+l1879:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1857
+	JNE l1879
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1858:
+l1880:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1858
-l1856:
+	JNE l1880
+l1878:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -23203,33 +23327,21 @@ l1856:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l1859
+	BTQ $4, DX; JCC l1881
+	MOVQ $0, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $56, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l1882
+	ADDQ $64, R13
+	JMP l1883
+l1882:
+	ADDQ (step_b+operand_next)(DI), R13
+l1883:
 	MOVQ (step_k)(DI), DX
-l1860:
-	VMOVUPS 0(R12), Y9
-	VMOVUPS 32(R12), Y10
-	VBROADCASTSD 0(SI), Y8
-	VFMADD231PD Y9, Y8, Y0
-	VFMADD231PD Y10, Y8, Y1
-	VBROADCASTSD 0(SI)(R10*1), Y8
-	VFMADD231PD Y9, Y8, Y2
-	VFMADD231PD Y10, Y8, Y3
-	VBROADCASTSD 0(SI)(R10*2), Y8
-	VFMADD231PD Y9, Y8, Y4
-	VFMADD231PD Y10, Y8, Y5
-	VBROADCASTSD 0(R8), Y8
-	VFMADD231PD Y9, Y8, Y6
-	VFMADD231PD Y10, Y8, Y7
-	PREFETCHT1 120(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l1860
-	JMP l1861
-l1859:
-	MOVQ (step_k)(DI), DX
-l1862:
+l1884:
 	VMOVUPS 0(R12), Y9
 	VMOVUPS 32(R12), Y10
 	VBROADCASTSD 0(SI), Y8
@@ -23246,15 +23358,40 @@ l1862:
 	VFMADD231PD Y10, Y8, Y7
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l1884
+	JMP l1885
+l1881:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l1886:
+	VMOVUPS 0(R12), Y9
+	VMOVUPS 32(R12), Y10
+	VBROADCASTSD 0(SI), Y8
+	VFMADD231PD Y9, Y8, Y0
+	VFMADD231PD Y10, Y8, Y1
+	VBROADCASTSD 0(SI)(R10*1), Y8
+	VFMADD231PD Y9, Y8, Y2
+	VFMADD231PD Y10, Y8, Y3
+	VBROADCASTSD 0(SI)(R10*2), Y8
+	VFMADD231PD Y9, Y8, Y4
+	VFMADD231PD Y10, Y8, Y5
+	VBROADCASTSD 0(R8), Y8
+	VFMADD231PD Y9, Y8, Y6
+	VFMADD231PD Y10, Y8, Y7
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1862
-l1861:
+	JNE l1886
+l1885:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1863
+	BTQ $0, DX; JCC l1887
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1864
-	BTQ $2, DX; JCC l1865
+	BTQ $1, DX; JCC l1888
+	BTQ $2, DX; JCC l1889
 	VBROADCASTSD (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -23290,8 +23427,8 @@ l1861:
 	VMOVUPS Y10, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1866
-l1865:
+	JMP l1890
+l1889:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -23326,9 +23463,9 @@ l1865:
 	VMOVUPS Y10, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1866:
-	JMP l1867
-l1864:
+l1890:
+	JMP l1891
+l1888:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -23350,10 +23487,10 @@ l1864:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ DX, R14
-l1867:
-	JMP l1868
-l1863:
-	BTQ $1, DX; JCC l1869
+l1891:
+	JMP l1892
+l1887:
+	BTQ $1, DX; JCC l1893
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -23388,8 +23525,8 @@ l1863:
 	VMOVUPS Y10, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1870
-l1869:
+	JMP l1894
+l1893:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -23403,51 +23540,50 @@ l1869:
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	ADDQ DX, R14
-l1870:
-l1868:
+l1894:
+l1892:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1855
+	JNE l1877
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1854
+	JNE l1876
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1871:
+l1895:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1872:
+l1896:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1873
+	BTQ $3, DX; JCC l1897
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1874:
+l1898:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1874
+	JNE l1898
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1875:
+l1899:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1875
-l1873:
+	JNE l1899
+l1897:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -23463,39 +23599,21 @@ l1873:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l1876
+	BTQ $4, DX; JCC l1900
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $88, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l1901
+	ADDQ $96, R13
+	JMP l1902
+l1901:
+	ADDQ (step_b+operand_next)(DI), R13
+l1902:
 	MOVQ (step_k)(DI), DX
-l1877:
-	VMOVUPS 0(R12), Y13
-	VMOVUPS 32(R12), Y14
-	VMOVUPS 64(R12), Y15
-	VBROADCASTSD 0(SI), Y12
-	VFMADD231PD Y13, Y12, Y0
-	VFMADD231PD Y14, Y12, Y1
-	VFMADD231PD Y15, Y12, Y2
-	VBROADCASTSD 0(SI)(R10*1), Y12
-	VFMADD231PD Y13, Y12, Y3
-	VFMADD231PD Y14, Y12, Y4
-	VFMADD231PD Y15, Y12, Y5
-	VBROADCASTSD 0(SI)(R10*2), Y12
-	VFMADD231PD Y13, Y12, Y6
-	VFMADD231PD Y14, Y12, Y7
-	VFMADD231PD Y15, Y12, Y8
-	VBROADCASTSD 0(R8), Y12
-	VFMADD231PD Y13, Y12, Y9
-	VFMADD231PD Y14, Y12, Y10
-	VFMADD231PD Y15, Y12, Y11
-	PREFETCHT1 184(R12)
-	PREFETCHT1 120(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l1877
-	JMP l1878
-l1876:
-	MOVQ (step_k)(DI), DX
-l1879:
+l1903:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VMOVUPS 64(R12), Y15
@@ -23517,15 +23635,45 @@ l1879:
 	VFMADD231PD Y15, Y12, Y11
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l1903
+	JMP l1904
+l1900:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l1905:
+	VMOVUPS 0(R12), Y13
+	VMOVUPS 32(R12), Y14
+	VMOVUPS 64(R12), Y15
+	VBROADCASTSD 0(SI), Y12
+	VFMADD231PD Y13, Y12, Y0
+	VFMADD231PD Y14, Y12, Y1
+	VFMADD231PD Y15, Y12, Y2
+	VBROADCASTSD 0(SI)(R10*1), Y12
+	VFMADD231PD Y13, Y12, Y3
+	VFMADD231PD Y14, Y12, Y4
+	VFMADD231PD Y15, Y12, Y5
+	VBROADCASTSD 0(SI)(R10*2), Y12
+	VFMADD231PD Y13, Y12, Y6
+	VFMADD231PD Y14, Y12, Y7
+	VFMADD231PD Y15, Y12, Y8
+	VBROADCASTSD 0(R8), Y12
+	VFMADD231PD Y13, Y12, Y9
+	VFMADD231PD Y14, Y12, Y10
+	VFMADD231PD Y15, Y12, Y11
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1879
-l1878:
+	JNE l1905
+l1904:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1880
+	BTQ $0, DX; JCC l1906
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1881
-	BTQ $2, DX; JCC l1882
+	BTQ $1, DX; JCC l1907
+	BTQ $2, DX; JCC l1908
 	VBROADCASTSD (step_beta)(DI), Y13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -23573,8 +23721,8 @@ l1878:
 	VMOVUPS Y14, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1883
-l1882:
+	JMP l1909
+l1908:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -23621,9 +23769,9 @@ l1882:
 	VMOVUPS Y14, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1883:
-	JMP l1884
-l1881:
+l1909:
+	JMP l1910
+l1907:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -23653,10 +23801,10 @@ l1881:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ DX, R14
-l1884:
-	JMP l1885
-l1880:
-	BTQ $1, DX; JCC l1886
+l1910:
+	JMP l1911
+l1906:
+	BTQ $1, DX; JCC l1912
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -23703,8 +23851,8 @@ l1880:
 	VMOVUPS Y14, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1887
-l1886:
+	JMP l1913
+l1912:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -23722,49 +23870,48 @@ l1886:
 	VMOVUPS Y10, 32(R14)
 	VMOVUPS Y11, 64(R14)
 	ADDQ DX, R14
-l1887:
-l1885:
+l1913:
+l1911:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1872
+	JNE l1896
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1871
+	JNE l1895
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1888:
+l1914:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1889:
+l1915:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1890
+	BTQ $3, DX; JCC l1916
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1891:
+l1917:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1891
+	JNE l1917
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1892:
+l1918:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1892
-l1890:
+	JNE l1918
+l1916:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -23772,8 +23919,9 @@ l1890:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1893:
+l1919:
 	VMOVUPS 0(R12), Y6
 	VBROADCASTSD 0(SI), Y5
 	VFMADD231PD Y6, Y5, Y0
@@ -23789,12 +23937,12 @@ l1893:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1893
+	JNE l1919
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1894
+	BTQ $0, DX; JCC l1920
 	VBROADCASTSD (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l1895
-	BTQ $2, DX; JCC l1896
+	BTQ $1, DX; JCC l1921
+	BTQ $2, DX; JCC l1922
 	VBROADCASTSD (step_beta)(DI), Y6
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -23823,8 +23971,8 @@ l1893:
 	VMOVUPS Y7, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1897
-l1896:
+	JMP l1923
+l1922:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
@@ -23852,9 +24000,9 @@ l1896:
 	VMOVUPS Y7, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1897:
-	JMP l1898
-l1895:
+l1923:
+	JMP l1924
+l1921:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -23871,10 +24019,10 @@ l1895:
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ DX, R14
-l1898:
-	JMP l1899
-l1894:
-	BTQ $1, DX; JCC l1900
+l1924:
+	JMP l1925
+l1920:
+	BTQ $1, DX; JCC l1926
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
@@ -23902,8 +24050,8 @@ l1894:
 	VMOVUPS Y7, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1901
-l1900:
+	JMP l1927
+l1926:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
@@ -23915,49 +24063,48 @@ l1900:
 	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
-l1901:
-l1899:
+l1927:
+l1925:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1889
+	JNE l1915
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1888
+	JNE l1914
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1902:
+l1928:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1903:
+l1929:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1904
+	BTQ $3, DX; JCC l1930
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1905:
+l1931:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1905
+	JNE l1931
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1906:
+l1932:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1906
-l1904:
+	JNE l1932
+l1930:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -23971,36 +24118,21 @@ l1904:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l1907
+	BTQ $4, DX; JCC l1933
+	MOVQ $0, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $56, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l1934
+	ADDQ $64, R13
+	JMP l1935
+l1934:
+	ADDQ (step_b+operand_next)(DI), R13
+l1935:
 	MOVQ (step_k)(DI), DX
-l1908:
-	VMOVUPS 0(R12), Y11
-	VMOVUPS 32(R12), Y12
-	VBROADCASTSD 0(SI), Y10
-	VFMADD231PD Y11, Y10, Y0
-	VFMADD231PD Y12, Y10, Y1
-	VBROADCASTSD 0(SI)(R10*1), Y10
-	VFMADD231PD Y11, Y10, Y2
-	VFMADD231PD Y12, Y10, Y3
-	VBROADCASTSD 0(SI)(R10*2), Y10
-	VFMADD231PD Y11, Y10, Y4
-	VFMADD231PD Y12, Y10, Y5
-	VBROADCASTSD 0(R8), Y10
-	VFMADD231PD Y11, Y10, Y6
-	VFMADD231PD Y12, Y10, Y7
-	VBROADCASTSD 0(R8)(R10*1), Y10
-	VFMADD231PD Y11, Y10, Y8
-	VFMADD231PD Y12, Y10, Y9
-	PREFETCHT1 120(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l1908
-	JMP l1909
-l1907:
-	MOVQ (step_k)(DI), DX
-l1910:
+l1936:
 	VMOVUPS 0(R12), Y11
 	VMOVUPS 32(R12), Y12
 	VBROADCASTSD 0(SI), Y10
@@ -24020,15 +24152,43 @@ l1910:
 	VFMADD231PD Y12, Y10, Y9
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l1936
+	JMP l1937
+l1933:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l1938:
+	VMOVUPS 0(R12), Y11
+	VMOVUPS 32(R12), Y12
+	VBROADCASTSD 0(SI), Y10
+	VFMADD231PD Y11, Y10, Y0
+	VFMADD231PD Y12, Y10, Y1
+	VBROADCASTSD 0(SI)(R10*1), Y10
+	VFMADD231PD Y11, Y10, Y2
+	VFMADD231PD Y12, Y10, Y3
+	VBROADCASTSD 0(SI)(R10*2), Y10
+	VFMADD231PD Y11, Y10, Y4
+	VFMADD231PD Y12, Y10, Y5
+	VBROADCASTSD 0(R8), Y10
+	VFMADD231PD Y11, Y10, Y6
+	VFMADD231PD Y12, Y10, Y7
+	VBROADCASTSD 0(R8)(R10*1), Y10
+	VFMADD231PD Y11, Y10, Y8
+	VFMADD231PD Y12, Y10, Y9
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1910
-l1909:
+	JNE l1938
+l1937:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1911
+	BTQ $0, DX; JCC l1939
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1912
-	BTQ $2, DX; JCC l1913
+	BTQ $1, DX; JCC l1940
+	BTQ $2, DX; JCC l1941
 	VBROADCASTSD (step_beta)(DI), Y11
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -24072,8 +24232,8 @@ l1909:
 	VMOVUPS Y12, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1914
-l1913:
+	JMP l1942
+l1941:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -24116,9 +24276,9 @@ l1913:
 	VMOVUPS Y12, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1914:
-	JMP l1915
-l1912:
+l1942:
+	JMP l1943
+l1940:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -24145,10 +24305,10 @@ l1912:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ DX, R14
-l1915:
-	JMP l1916
-l1911:
-	BTQ $1, DX; JCC l1917
+l1943:
+	JMP l1944
+l1939:
+	BTQ $1, DX; JCC l1945
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -24191,8 +24351,8 @@ l1911:
 	VMOVUPS Y12, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1918
-l1917:
+	JMP l1946
+l1945:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -24209,49 +24369,48 @@ l1917:
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	ADDQ DX, R14
-l1918:
-l1916:
+l1946:
+l1944:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1903
+	JNE l1929
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1902
+	JNE l1928
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1919:
+l1947:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1920:
+l1948:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1921
+	BTQ $3, DX; JCC l1949
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1922:
+l1950:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1922
+	JNE l1950
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1923:
+l1951:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1923
-l1921:
+	JNE l1951
+l1949:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -24260,8 +24419,9 @@ l1921:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1924:
+l1952:
 	VMOVUPS 0(R12), Y7
 	VBROADCASTSD 0(SI), Y6
 	VFMADD231PD Y7, Y6, Y0
@@ -24279,12 +24439,12 @@ l1924:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1924
+	JNE l1952
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1925
+	BTQ $0, DX; JCC l1953
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1926
-	BTQ $2, DX; JCC l1927
+	BTQ $1, DX; JCC l1954
+	BTQ $2, DX; JCC l1955
 	VBROADCASTSD (step_beta)(DI), Y7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -24318,8 +24478,8 @@ l1924:
 	VMOVUPS Y8, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1928
-l1927:
+	JMP l1956
+l1955:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -24352,9 +24512,9 @@ l1927:
 	VMOVUPS Y8, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1928:
-	JMP l1929
-l1926:
+l1956:
+	JMP l1957
+l1954:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -24374,10 +24534,10 @@ l1926:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ DX, R14
-l1929:
-	JMP l1930
-l1925:
-	BTQ $1, DX; JCC l1931
+l1957:
+	JMP l1958
+l1953:
+	BTQ $1, DX; JCC l1959
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -24410,8 +24570,8 @@ l1925:
 	VMOVUPS Y8, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1932
-l1931:
+	JMP l1960
+l1959:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
@@ -24425,49 +24585,48 @@ l1931:
 	ADDQ DX, R14
 	VMOVUPS Y5, 0(R14)
 	ADDQ DX, R14
-l1932:
-l1930:
+l1960:
+l1958:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1920
+	JNE l1948
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1919
+	JNE l1947
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1933:
+l1961:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1934:
+l1962:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1935
+	BTQ $3, DX; JCC l1963
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1936:
+l1964:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1936
+	JNE l1964
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1937:
+l1965:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1937
-l1935:
+	JNE l1965
+l1963:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -24483,39 +24642,21 @@ l1935:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l1938
+	BTQ $4, DX; JCC l1966
+	MOVQ $0, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $56, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l1967
+	ADDQ $64, R13
+	JMP l1968
+l1967:
+	ADDQ (step_b+operand_next)(DI), R13
+l1968:
 	MOVQ (step_k)(DI), DX
-l1939:
-	VMOVUPS 0(R12), Y13
-	VMOVUPS 32(R12), Y14
-	VBROADCASTSD 0(SI), Y12
-	VFMADD231PD Y13, Y12, Y0
-	VFMADD231PD Y14, Y12, Y1
-	VBROADCASTSD 0(SI)(R10*1), Y12
-	VFMADD231PD Y13, Y12, Y2
-	VFMADD231PD Y14, Y12, Y3
-	VBROADCASTSD 0(SI)(R10*2), Y12
-	VFMADD231PD Y13, Y12, Y4
-	VFMADD231PD Y14, Y12, Y5
-	VBROADCASTSD 0(R8), Y12
-	VFMADD231PD Y13, Y12, Y6
-	VFMADD231PD Y14, Y12, Y7
-	VBROADCASTSD 0(R8)(R10*1), Y12
-	VFMADD231PD Y13, Y12, Y8
-	VFMADD231PD Y14, Y12, Y9
-	VBROADCASTSD 0(R8)(R10*2), Y12
-	VFMADD231PD Y13, Y12, Y10
-	VFMADD231PD Y14, Y12, Y11
-	PREFETCHT1 120(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l1939
-	JMP l1940
-l1938:
-	MOVQ (step_k)(DI), DX
-l1941:
+l1969:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VBROADCASTSD 0(SI), Y12
@@ -24538,15 +24679,46 @@ l1941:
 	VFMADD231PD Y14, Y12, Y11
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l1969
+	JMP l1970
+l1966:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l1971:
+	VMOVUPS 0(R12), Y13
+	VMOVUPS 32(R12), Y14
+	VBROADCASTSD 0(SI), Y12
+	VFMADD231PD Y13, Y12, Y0
+	VFMADD231PD Y14, Y12, Y1
+	VBROADCASTSD 0(SI)(R10*1), Y12
+	VFMADD231PD Y13, Y12, Y2
+	VFMADD231PD Y14, Y12, Y3
+	VBROADCASTSD 0(SI)(R10*2), Y12
+	VFMADD231PD Y13, Y12, Y4
+	VFMADD231PD Y14, Y12, Y5
+	VBROADCASTSD 0(R8), Y12
+	VFMADD231PD Y13, Y12, Y6
+	VFMADD231PD Y14, Y12, Y7
+	VBROADCASTSD 0(R8)(R10*1), Y12
+	VFMADD231PD Y13, Y12, Y8
+	VFMADD231PD Y14, Y12, Y9
+	VBROADCASTSD 0(R8)(R10*2), Y12
+	VFMADD231PD Y13, Y12, Y10
+	VFMADD231PD Y14, Y12, Y11
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1941
-l1940:
+	JNE l1971
+l1970:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1942
+	BTQ $0, DX; JCC l1972
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1943
-	BTQ $2, DX; JCC l1944
+	BTQ $1, DX; JCC l1973
+	BTQ $2, DX; JCC l1974
 	VBROADCASTSD (step_beta)(DI), Y13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -24598,8 +24770,8 @@ l1940:
 	VMOVUPS Y14, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1945
-l1944:
+	JMP l1975
+l1974:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -24650,9 +24822,9 @@ l1944:
 	VMOVUPS Y14, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1945:
-	JMP l1946
-l1943:
+l1975:
+	JMP l1976
+l1973:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -24684,10 +24856,10 @@ l1943:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ DX, R14
-l1946:
-	JMP l1947
-l1942:
-	BTQ $1, DX; JCC l1948
+l1976:
+	JMP l1977
+l1972:
+	BTQ $1, DX; JCC l1978
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -24738,8 +24910,8 @@ l1942:
 	VMOVUPS Y14, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1949
-l1948:
+	JMP l1979
+l1978:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -24759,51 +24931,50 @@ l1948:
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS Y11, 32(R14)
 	ADDQ DX, R14
-l1949:
-l1947:
+l1979:
+l1977:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1934
+	JNE l1962
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1933
+	JNE l1961
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1950:
+l1980:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1951:
+l1981:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1952
+	BTQ $3, DX; JCC l1982
 	MOVQ R14, R12
 	MOVQ $7, DX
-l1953:
+l1983:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1953
+	JNE l1983
 	MOVQ R15, R12
 	MOVQ $7, DX
-l1954:
+l1984:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1954
-l1952:
+	JNE l1984
+l1982:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -24813,8 +24984,9 @@ l1952:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1955:
+l1985:
 	VMOVUPS 0(R12), Y8
 	VBROADCASTSD 0(SI), Y7
 	VFMADD231PD Y8, Y7, Y0
@@ -24835,12 +25007,12 @@ l1955:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1955
+	JNE l1985
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1956
+	BTQ $0, DX; JCC l1986
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l1957
-	BTQ $2, DX; JCC l1958
+	BTQ $1, DX; JCC l1987
+	BTQ $2, DX; JCC l1988
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -24879,8 +25051,8 @@ l1955:
 	VMOVUPS Y9, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1959
-l1958:
+	JMP l1989
+l1988:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
@@ -24918,9 +25090,9 @@ l1958:
 	VMOVUPS Y9, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1959:
-	JMP l1960
-l1957:
+l1989:
+	JMP l1990
+l1987:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -24943,10 +25115,10 @@ l1957:
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ DX, R14
-l1960:
-	JMP l1961
-l1956:
-	BTQ $1, DX; JCC l1962
+l1990:
+	JMP l1991
+l1986:
+	BTQ $1, DX; JCC l1992
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
@@ -24984,8 +25156,8 @@ l1956:
 	VMOVUPS Y9, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1963
-l1962:
+	JMP l1993
+l1992:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
@@ -25001,51 +25173,50 @@ l1962:
 	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	ADDQ DX, R14
-l1963:
-l1961:
+l1993:
+l1991:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1951
+	JNE l1981
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1950
+	JNE l1980
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1964:
+l1994:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1965:
+l1995:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1966
+	BTQ $3, DX; JCC l1996
 	MOVQ R14, R12
 	MOVQ $8, DX
-l1967:
+l1997:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1967
+	JNE l1997
 	MOVQ R15, R12
 	MOVQ $8, DX
-l1968:
+l1998:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1968
-l1966:
+	JNE l1998
+l1996:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -25057,37 +25228,21 @@ l1966:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l1969
+	BTQ $4, DX; JCC l1999
+	MOVQ $0, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $24, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2000
+	ADDQ $32, R13
+	JMP l2001
+l2000:
+	ADDQ (step_b+operand_next)(DI), R13
+l2001:
 	MOVQ (step_k)(DI), DX
-l1970:
-	VMOVUPS 0(R12), Y9
-	VBROADCASTSD 0(SI), Y8
-	VFMADD231PD Y9, Y8, Y0
-	VBROADCASTSD 0(SI)(R10*1), Y8
-	VFMADD231PD Y9, Y8, Y1
-	VBROADCASTSD 0(SI)(R10*2), Y8
-	VFMADD231PD Y9, Y8, Y2
-	VBROADCASTSD 0(R8), Y8
-	VFMADD231PD Y9, Y8, Y3
-	VBROADCASTSD 0(R8)(R10*1), Y8
-	VFMADD231PD Y9, Y8, Y4
-	VBROADCASTSD 0(R8)(R10*2), Y8
-	VFMADD231PD Y9, Y8, Y5
-	VBROADCASTSD 0(R9), Y8
-	VFMADD231PD Y9, Y8, Y6
-	VBROADCASTSD 0(R9)(R10*1), Y8
-	VFMADD231PD Y9, Y8, Y7
-	PREFETCHT1 56(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R11, R9
-	ADDQ R13, R12
-	DECQ DX
-	JNE l1970
-	JMP l1971
-l1969:
-	MOVQ (step_k)(DI), DX
-l1972:
+l2002:
 	VMOVUPS 0(R12), Y9
 	VBROADCASTSD 0(SI), Y8
 	VFMADD231PD Y9, Y8, Y0
@@ -25108,15 +25263,44 @@ l1972:
 	ADDQ R11, SI
 	ADDQ R11, R8
 	ADDQ R11, R9
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2002
+	JMP l2003
+l1999:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2004:
+	VMOVUPS 0(R12), Y9
+	VBROADCASTSD 0(SI), Y8
+	VFMADD231PD Y9, Y8, Y0
+	VBROADCASTSD 0(SI)(R10*1), Y8
+	VFMADD231PD Y9, Y8, Y1
+	VBROADCASTSD 0(SI)(R10*2), Y8
+	VFMADD231PD Y9, Y8, Y2
+	VBROADCASTSD 0(R8), Y8
+	VFMADD231PD Y9, Y8, Y3
+	VBROADCASTSD 0(R8)(R10*1), Y8
+	VFMADD231PD Y9, Y8, Y4
+	VBROADCASTSD 0(R8)(R10*2), Y8
+	VFMADD231PD Y9, Y8, Y5
+	VBROADCASTSD 0(R9), Y8
+	VFMADD231PD Y9, Y8, Y6
+	VBROADCASTSD 0(R9)(R10*1), Y8
+	VFMADD231PD Y9, Y8, Y7
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1972
-l1971:
+	JNE l2004
+l2003:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1973
+	BTQ $0, DX; JCC l2005
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1974
-	BTQ $2, DX; JCC l1975
+	BTQ $1, DX; JCC l2006
+	BTQ $2, DX; JCC l2007
 	VBROADCASTSD (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -25160,8 +25344,8 @@ l1971:
 	VMOVUPS Y10, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1976
-l1975:
+	JMP l2008
+l2007:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -25204,9 +25388,9 @@ l1975:
 	VMOVUPS Y10, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1976:
-	JMP l1977
-l1974:
+l2008:
+	JMP l2009
+l2006:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -25232,10 +25416,10 @@ l1974:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ DX, R14
-l1977:
-	JMP l1978
-l1973:
-	BTQ $1, DX; JCC l1979
+l2009:
+	JMP l2010
+l2005:
+	BTQ $1, DX; JCC l2011
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -25278,8 +25462,8 @@ l1973:
 	VMOVUPS Y10, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1980
-l1979:
+	JMP l2012
+l2011:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
@@ -25297,28 +25481,28 @@ l1979:
 	ADDQ DX, R14
 	VMOVUPS Y7, 0(R14)
 	ADDQ DX, R14
-l1980:
-l1978:
+l2012:
+l2010:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1965
+	JNE l1995
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1964
+	JNE l1994
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1981
+	BTQ $0, DX; JCC l2013
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1982
-	BTQ $2, DX; JCC l1983
+	BTQ $1, DX; JCC l2014
+	BTQ $2, DX; JCC l2015
 	VBROADCASTSD (step_beta)(DI), Y3
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1984:
+l2016:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25327,19 +25511,19 @@ l1984:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1985:
+l2017:
 	VXORPD Y0, Y0, Y0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1986
-l1987:
+	TESTQ DX, DX; JEQ l2018
+l2019:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y1
 	VFMADD231PD 0(R12), Y1, Y0
 	DECQ DX
-	JNE l1987
-l1986:
+	JNE l2019
+l2018:
 	ADDQ $16, SI
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -25347,15 +25531,15 @@ l1986:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l1985
+	JNE l2017
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1984
-	JMP l1988
-l1983:
+	JNE l2016
+	JMP l2020
+l2015:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1989:
+l2021:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25364,19 +25548,19 @@ l1989:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1990:
+l2022:
 	VXORPD Y0, Y0, Y0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1991
-l1992:
+	TESTQ DX, DX; JEQ l2023
+l2024:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y1
 	VFMADD231PD 0(R12), Y1, Y0
 	DECQ DX
-	JNE l1992
-l1991:
+	JNE l2024
+l2023:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -25384,16 +25568,16 @@ l1991:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l1990
+	JNE l2022
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1989
-l1988:
-	JMP l1993
-l1982:
+	JNE l2021
+l2020:
+	JMP l2025
+l2014:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1994:
+l2026:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25402,35 +25586,35 @@ l1994:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1995:
+l2027:
 	VXORPD Y0, Y0, Y0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1996
-l1997:
+	TESTQ DX, DX; JEQ l2028
+l2029:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y1
 	VFMADD231PD 0(R12), Y1, Y0
 	DECQ DX
-	JNE l1997
-l1996:
+	JNE l2029
+l2028:
 	ADDQ $16, SI
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l1995
+	JNE l2027
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1994
-l1993:
-	JMP l1998
-l1981:
-	BTQ $1, DX; JCC l1999
+	JNE l2026
+l2025:
+	JMP l2030
+l2013:
+	BTQ $1, DX; JCC l2031
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2000:
+l2032:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25439,19 +25623,19 @@ l2000:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2001:
+l2033:
 	VXORPD Y0, Y0, Y0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2002
-l2003:
+	TESTQ DX, DX; JEQ l2034
+l2035:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y1
 	VFMADD231PD 0(R12), Y1, Y0
 	DECQ DX
-	JNE l2003
-l2002:
+	JNE l2035
+l2034:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
@@ -25459,15 +25643,15 @@ l2002:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2001
+	JNE l2033
 	ADDQ $32, BX
 	DECQ AX
-	JNE l2000
-	JMP l2004
-l1999:
+	JNE l2032
+	JMP l2036
+l2031:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2005:
+l2037:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25476,43 +25660,43 @@ l2005:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2006:
+l2038:
 	VXORPD Y0, Y0, Y0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2007
-l2008:
+	TESTQ DX, DX; JEQ l2039
+l2040:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y1
 	VFMADD231PD 0(R12), Y1, Y0
 	DECQ DX
-	JNE l2008
-l2007:
+	JNE l2040
+l2039:
 	ADDQ $16, SI
 	VMOVUPS Y0, 0(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2006
+	JNE l2038
 	ADDQ $32, BX
 	DECQ AX
-	JNE l2005
-l2004:
-l1998:
+	JNE l2037
+l2036:
+l2030:
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2009
+	BTQ $0, DX; JCC l2041
 	VBROADCASTSD (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l2010
-	BTQ $2, DX; JCC l2011
+	BTQ $1, DX; JCC l2042
+	BTQ $2, DX; JCC l2043
 	VBROADCASTSD (step_beta)(DI), Y4
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2012:
+l2044:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25521,12 +25705,12 @@ l2012:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2013:
+l2045:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2014
-l2015:
+	TESTQ DX, DX; JEQ l2046
+l2047:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -25534,8 +25718,8 @@ l2015:
 	VFMADD231PD 0(R12), Y2, Y0
 	VFMADD231PD 32(R12), Y2, Y1
 	DECQ DX
-	JNE l2015
-l2014:
+	JNE l2047
+l2046:
 	ADDQ $16, SI
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y0, Y3, Y5
@@ -25546,15 +25730,15 @@ l2014:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2013
+	JNE l2045
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2012
-	JMP l2016
-l2011:
+	JNE l2044
+	JMP l2048
+l2043:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2017:
+l2049:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25563,12 +25747,12 @@ l2017:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2018:
+l2050:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2019
-l2020:
+	TESTQ DX, DX; JEQ l2051
+l2052:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -25576,8 +25760,8 @@ l2020:
 	VFMADD231PD 0(R12), Y2, Y0
 	VFMADD231PD 32(R12), Y2, Y1
 	DECQ DX
-	JNE l2020
-l2019:
+	JNE l2052
+l2051:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Y5
 	VFMADD231PD Y0, Y3, Y5
@@ -25588,16 +25772,16 @@ l2019:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2018
+	JNE l2050
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2017
-l2016:
-	JMP l2021
-l2010:
+	JNE l2049
+l2048:
+	JMP l2053
+l2042:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2022:
+l2054:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25606,12 +25790,12 @@ l2022:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2023:
+l2055:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2024
-l2025:
+	TESTQ DX, DX; JEQ l2056
+l2057:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -25619,8 +25803,8 @@ l2025:
 	VFMADD231PD 0(R12), Y2, Y0
 	VFMADD231PD 32(R12), Y2, Y1
 	DECQ DX
-	JNE l2025
-l2024:
+	JNE l2057
+l2056:
 	ADDQ $16, SI
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -25628,17 +25812,17 @@ l2024:
 	VMOVUPS Y5, 32(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2023
+	JNE l2055
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2022
-l2021:
-	JMP l2026
-l2009:
-	BTQ $1, DX; JCC l2027
+	JNE l2054
+l2053:
+	JMP l2058
+l2041:
+	BTQ $1, DX; JCC l2059
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2028:
+l2060:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25647,12 +25831,12 @@ l2028:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2029:
+l2061:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2030
-l2031:
+	TESTQ DX, DX; JEQ l2062
+l2063:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -25660,8 +25844,8 @@ l2031:
 	VFMADD231PD 0(R12), Y2, Y0
 	VFMADD231PD 32(R12), Y2, Y1
 	DECQ DX
-	JNE l2031
-l2030:
+	JNE l2063
+l2062:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Y5
 	VADDPD Y0, Y5, Y5
@@ -25672,15 +25856,15 @@ l2030:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2029
+	JNE l2061
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2028
-	JMP l2032
-l2027:
+	JNE l2060
+	JMP l2064
+l2059:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2033:
+l2065:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25689,12 +25873,12 @@ l2033:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2034:
+l2066:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2035
-l2036:
+	TESTQ DX, DX; JEQ l2067
+l2068:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -25702,33 +25886,33 @@ l2036:
 	VFMADD231PD 0(R12), Y2, Y0
 	VFMADD231PD 32(R12), Y2, Y1
 	DECQ DX
-	JNE l2036
-l2035:
+	JNE l2068
+l2067:
 	ADDQ $16, SI
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2034
+	JNE l2066
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2033
-l2032:
-l2026:
+	JNE l2065
+l2064:
+l2058:
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2037
+	BTQ $0, DX; JCC l2069
 	VBROADCASTSD (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l2038
-	BTQ $2, DX; JCC l2039
+	BTQ $1, DX; JCC l2070
+	BTQ $2, DX; JCC l2071
 	VBROADCASTSD (step_beta)(DI), Y6
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2040:
+l2072:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25737,14 +25921,14 @@ l2040:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2041:
+l2073:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2042
-l2043:
+	TESTQ DX, DX; JEQ l2074
+l2075:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -25754,8 +25938,8 @@ l2043:
 	VFMADD231PD 64(R12), Y4, Y2
 	VFMADD231PD 96(R12), Y4, Y3
 	DECQ DX
-	JNE l2043
-l2042:
+	JNE l2075
+l2074:
 	ADDQ $16, SI
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y0, Y5, Y7
@@ -25772,15 +25956,15 @@ l2042:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2041
+	JNE l2073
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2040
-	JMP l2044
-l2039:
+	JNE l2072
+	JMP l2076
+l2071:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2045:
+l2077:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25789,14 +25973,14 @@ l2045:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2046:
+l2078:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2047
-l2048:
+	TESTQ DX, DX; JEQ l2079
+l2080:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -25806,8 +25990,8 @@ l2048:
 	VFMADD231PD 64(R12), Y4, Y2
 	VFMADD231PD 96(R12), Y4, Y3
 	DECQ DX
-	JNE l2048
-l2047:
+	JNE l2080
+l2079:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y0, Y5, Y7
@@ -25824,16 +26008,16 @@ l2047:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2046
+	JNE l2078
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2045
-l2044:
-	JMP l2049
-l2038:
+	JNE l2077
+l2076:
+	JMP l2081
+l2070:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2050:
+l2082:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25842,14 +26026,14 @@ l2050:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2051:
+l2083:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2052
-l2053:
+	TESTQ DX, DX; JEQ l2084
+l2085:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -25859,8 +26043,8 @@ l2053:
 	VFMADD231PD 64(R12), Y4, Y2
 	VFMADD231PD 96(R12), Y4, Y3
 	DECQ DX
-	JNE l2053
-l2052:
+	JNE l2085
+l2084:
 	ADDQ $16, SI
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -25872,17 +26056,17 @@ l2052:
 	VMOVUPS Y7, 96(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2051
+	JNE l2083
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2050
-l2049:
-	JMP l2054
-l2037:
-	BTQ $1, DX; JCC l2055
+	JNE l2082
+l2081:
+	JMP l2086
+l2069:
+	BTQ $1, DX; JCC l2087
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2056:
+l2088:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25891,14 +26075,14 @@ l2056:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2057:
+l2089:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2058
-l2059:
+	TESTQ DX, DX; JEQ l2090
+l2091:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -25908,8 +26092,8 @@ l2059:
 	VFMADD231PD 64(R12), Y4, Y2
 	VFMADD231PD 96(R12), Y4, Y3
 	DECQ DX
-	JNE l2059
-l2058:
+	JNE l2091
+l2090:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Y7
 	VADDPD Y0, Y7, Y7
@@ -25926,15 +26110,15 @@ l2058:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2057
+	JNE l2089
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2056
-	JMP l2060
-l2055:
+	JNE l2088
+	JMP l2092
+l2087:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2061:
+l2093:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25943,14 +26127,14 @@ l2061:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2062:
+l2094:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2063
-l2064:
+	TESTQ DX, DX; JEQ l2095
+l2096:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -25960,8 +26144,8 @@ l2064:
 	VFMADD231PD 64(R12), Y4, Y2
 	VFMADD231PD 96(R12), Y4, Y3
 	DECQ DX
-	JNE l2064
-l2063:
+	JNE l2096
+l2095:
 	ADDQ $16, SI
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -25969,26 +26153,26 @@ l2063:
 	VMOVUPS Y3, 96(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2062
+	JNE l2094
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2061
-l2060:
-l2054:
+	JNE l2093
+l2092:
+l2086:
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2065
+	BTQ $0, DX; JCC l2097
 	VBROADCASTSD (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l2066
-	BTQ $2, DX; JCC l2067
+	BTQ $1, DX; JCC l2098
+	BTQ $2, DX; JCC l2099
 	VBROADCASTSD (step_beta)(DI), Y10
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2068:
+l2100:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25997,7 +26181,7 @@ l2068:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2069:
+l2101:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -26007,8 +26191,8 @@ l2069:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2070
-l2071:
+	TESTQ DX, DX; JEQ l2102
+l2103:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -26022,8 +26206,8 @@ l2071:
 	VFMADD231PD 192(R12), Y8, Y6
 	VFMADD231PD 224(R12), Y8, Y7
 	DECQ DX
-	JNE l2071
-l2070:
+	JNE l2103
+l2102:
 	ADDQ $16, SI
 	VMULPD 0(R15), Y10, Y11
 	VFMADD231PD Y0, Y9, Y11
@@ -26052,15 +26236,15 @@ l2070:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2069
+	JNE l2101
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2068
-	JMP l2072
-l2067:
+	JNE l2100
+	JMP l2104
+l2099:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2073:
+l2105:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -26069,7 +26253,7 @@ l2073:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2074:
+l2106:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -26079,8 +26263,8 @@ l2074:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2075
-l2076:
+	TESTQ DX, DX; JEQ l2107
+l2108:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -26094,8 +26278,8 @@ l2076:
 	VFMADD231PD 192(R12), Y8, Y6
 	VFMADD231PD 224(R12), Y8, Y7
 	DECQ DX
-	JNE l2076
-l2075:
+	JNE l2108
+l2107:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Y11
 	VFMADD231PD Y0, Y9, Y11
@@ -26124,16 +26308,16 @@ l2075:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2074
+	JNE l2106
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2073
-l2072:
-	JMP l2077
-l2066:
+	JNE l2105
+l2104:
+	JMP l2109
+l2098:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2078:
+l2110:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -26142,7 +26326,7 @@ l2078:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2079:
+l2111:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -26152,8 +26336,8 @@ l2079:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2080
-l2081:
+	TESTQ DX, DX; JEQ l2112
+l2113:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -26167,8 +26351,8 @@ l2081:
 	VFMADD231PD 192(R12), Y8, Y6
 	VFMADD231PD 224(R12), Y8, Y7
 	DECQ DX
-	JNE l2081
-l2080:
+	JNE l2113
+l2112:
 	ADDQ $16, SI
 	VMULPD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -26188,17 +26372,17 @@ l2080:
 	VMOVUPS Y11, 224(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2079
+	JNE l2111
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2078
-l2077:
-	JMP l2082
-l2065:
-	BTQ $1, DX; JCC l2083
+	JNE l2110
+l2109:
+	JMP l2114
+l2097:
+	BTQ $1, DX; JCC l2115
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2084:
+l2116:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -26207,7 +26391,7 @@ l2084:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2085:
+l2117:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -26217,8 +26401,8 @@ l2085:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2086
-l2087:
+	TESTQ DX, DX; JEQ l2118
+l2119:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -26232,8 +26416,8 @@ l2087:
 	VFMADD231PD 192(R12), Y8, Y6
 	VFMADD231PD 224(R12), Y8, Y7
 	DECQ DX
-	JNE l2087
-l2086:
+	JNE l2119
+l2118:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Y11
 	VADDPD Y0, Y11, Y11
@@ -26262,15 +26446,15 @@ l2086:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2085
+	JNE l2117
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2084
-	JMP l2088
-l2083:
+	JNE l2116
+	JMP l2120
+l2115:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2089:
+l2121:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -26279,7 +26463,7 @@ l2089:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2090:
+l2122:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -26289,8 +26473,8 @@ l2090:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2091
-l2092:
+	TESTQ DX, DX; JEQ l2123
+l2124:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -26304,8 +26488,8 @@ l2092:
 	VFMADD231PD 192(R12), Y8, Y6
 	VFMADD231PD 224(R12), Y8, Y7
 	DECQ DX
-	JNE l2092
-l2091:
+	JNE l2124
+l2123:
 	ADDQ $16, SI
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -26317,12 +26501,12 @@ l2091:
 	VMOVUPS Y7, 224(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2090
+	JNE l2122
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2089
-l2088:
-l2082:
+	JNE l2121
+l2120:
+l2114:
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26330,7 +26514,7 @@ TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2093:
+l2125:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -26341,18 +26525,18 @@ l2093:
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l2094:
+l2126:
 	VMOVUPS 0(SI), Y1
 	VFMADD231PD 0(R12), Y1, Y0
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2094
+	JNE l2126
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2095
+	BTQ $0, DX; JCC l2127
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l2096
-	BTQ $2, DX; JCC l2097
+	BTQ $1, DX; JCC l2128
+	BTQ $2, DX; JCC l2129
 	VBROADCASTSD (step_beta)(DI), Y2
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -26361,8 +26545,8 @@ l2094:
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2098
-l2097:
+	JMP l2130
+l2129:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
@@ -26370,17 +26554,17 @@ l2097:
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2098:
-	JMP l2099
-l2096:
+l2130:
+	JMP l2131
+l2128:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
-l2099:
-	JMP l2100
-l2095:
-	BTQ $1, DX; JCC l2101
+l2131:
+	JMP l2132
+l2127:
+	BTQ $1, DX; JCC l2133
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
@@ -26388,16 +26572,16 @@ l2095:
 	VMOVUPS Y3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2102
-l2101:
+	JMP l2134
+l2133:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
-l2102:
-l2100:
+l2134:
+l2132:
 	ADDQ $32, BX
 	DECQ AX
-	JNE l2093
+	JNE l2125
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26405,7 +26589,7 @@ TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2103:
+l2135:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -26417,7 +26601,7 @@ l2103:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l2104:
+l2136:
 	VMOVUPS 0(SI), Y2
 	VFMADD231PD 0(R12), Y2, Y0
 	VMOVUPS 32(SI), Y2
@@ -26425,12 +26609,12 @@ l2104:
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2104
+	JNE l2136
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2105
+	BTQ $0, DX; JCC l2137
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l2106
-	BTQ $2, DX; JCC l2107
+	BTQ $1, DX; JCC l2138
+	BTQ $2, DX; JCC l2139
 	VBROADCASTSD (step_beta)(DI), Y3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -26442,8 +26626,8 @@ l2104:
 	VMOVUPS Y4, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2108
-l2107:
+	JMP l2140
+l2139:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -26454,19 +26638,19 @@ l2107:
 	VMOVUPS Y4, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2108:
-	JMP l2109
-l2106:
+l2140:
+	JMP l2141
+l2138:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ DX, R14
-l2109:
-	JMP l2110
-l2105:
-	BTQ $1, DX; JCC l2111
+l2141:
+	JMP l2142
+l2137:
+	BTQ $1, DX; JCC l2143
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -26477,17 +26661,17 @@ l2105:
 	VMOVUPS Y4, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2112
-l2111:
+	JMP l2144
+l2143:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ DX, R14
-l2112:
-l2110:
+l2144:
+l2142:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2103
+	JNE l2135
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26495,7 +26679,7 @@ TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2113:
+l2145:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -26509,7 +26693,7 @@ l2113:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l2114:
+l2146:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -26521,12 +26705,12 @@ l2114:
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2114
+	JNE l2146
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2115
+	BTQ $0, DX; JCC l2147
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l2116
-	BTQ $2, DX; JCC l2117
+	BTQ $1, DX; JCC l2148
+	BTQ $2, DX; JCC l2149
 	VBROADCASTSD (step_beta)(DI), Y5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -26544,8 +26728,8 @@ l2114:
 	VMOVUPS Y6, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2118
-l2117:
+	JMP l2150
+l2149:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -26562,9 +26746,9 @@ l2117:
 	VMOVUPS Y6, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2118:
-	JMP l2119
-l2116:
+l2150:
+	JMP l2151
+l2148:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -26575,10 +26759,10 @@ l2116:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ DX, R14
-l2119:
-	JMP l2120
-l2115:
-	BTQ $1, DX; JCC l2121
+l2151:
+	JMP l2152
+l2147:
+	BTQ $1, DX; JCC l2153
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -26595,19 +26779,19 @@ l2115:
 	VMOVUPS Y6, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2122
-l2121:
+	JMP l2154
+l2153:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ DX, R14
-l2122:
-l2120:
+l2154:
+l2152:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2113
+	JNE l2145
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26615,7 +26799,7 @@ TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2123:
+l2155:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -26633,7 +26817,7 @@ l2123:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l2124:
+l2156:
 	VMOVUPS 0(SI), Y8
 	VFMADD231PD 0(R12), Y8, Y0
 	VMOVUPS 32(SI), Y8
@@ -26653,12 +26837,12 @@ l2124:
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2124
+	JNE l2156
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2125
+	BTQ $0, DX; JCC l2157
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l2126
-	BTQ $2, DX; JCC l2127
+	BTQ $1, DX; JCC l2158
+	BTQ $2, DX; JCC l2159
 	VBROADCASTSD (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -26688,8 +26872,8 @@ l2124:
 	VMOVUPS Y10, 224(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2128
-l2127:
+	JMP l2160
+l2159:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -26718,9 +26902,9 @@ l2127:
 	VMOVUPS Y10, 224(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2128:
-	JMP l2129
-l2126:
+l2160:
+	JMP l2161
+l2158:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -26739,10 +26923,10 @@ l2126:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ DX, R14
-l2129:
-	JMP l2130
-l2125:
-	BTQ $1, DX; JCC l2131
+l2161:
+	JMP l2162
+l2157:
+	BTQ $1, DX; JCC l2163
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -26771,8 +26955,8 @@ l2125:
 	VMOVUPS Y10, 224(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2132
-l2131:
+	JMP l2164
+l2163:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -26783,11 +26967,11 @@ l2131:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ DX, R14
-l2132:
-l2130:
+l2164:
+l2162:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2123
+	JNE l2155
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26802,7 +26986,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2133:
+l2165:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26811,31 +26995,31 @@ l2133:
 	ANDNQ BX, DX, BX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l2134
-l2135:
+	TESTQ AX, AX; JEQ l2166
+l2167:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l2135
-l2134:
-	TESTQ BX, BX; JEQ l2136
-l2137:
+	JNE l2167
+l2166:
+	TESTQ BX, BX; JEQ l2168
+l2169:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l2137
-l2136:
+	JNE l2169
+l2168:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2138
-l2139:
+	TESTQ DX, DX; JEQ l2170
+l2171:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y2
 	VBROADCASTSD 0(R11)(R9*8), Y3
@@ -26845,13 +27029,13 @@ l2139:
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l2139
-l2138:
+	JNE l2171
+l2170:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2140
+	BTQ $0, DX; JCC l2172
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l2141
-	BTQ $2, DX; JCC l2142
+	BTQ $1, DX; JCC l2173
+	BTQ $2, DX; JCC l2174
 	VBROADCASTSD (step_beta)(DI), Y3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -26865,8 +27049,8 @@ l2138:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2143
-l2142:
+	JMP l2175
+l2174:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -26879,9 +27063,9 @@ l2142:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2143:
-	JMP l2144
-l2141:
+l2175:
+	JMP l2176
+l2173:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -26889,10 +27073,10 @@ l2141:
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
-l2144:
-	JMP l2145
-l2140:
-	BTQ $1, DX; JCC l2146
+l2176:
+	JMP l2177
+l2172:
+	BTQ $1, DX; JCC l2178
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -26905,19 +27089,19 @@ l2140:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2147
-l2146:
+	JMP l2179
+l2178:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ DX, R14
-l2147:
-l2145:
+l2179:
+l2177:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2133
+	JNE l2165
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26932,7 +27116,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2148:
+l2180:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26943,8 +27127,8 @@ l2148:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l2149
-l2150:
+	TESTQ AX, AX; JEQ l2181
+l2182:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y4
 	IMULQ R13, R9
@@ -26952,10 +27136,10 @@ l2150:
 	VFMADD231PD 0(R9), Y4, Y0
 	VFMADD231PD 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l2150
-l2149:
-	TESTQ BX, BX; JEQ l2151
-l2152:
+	JNE l2182
+l2181:
+	TESTQ BX, BX; JEQ l2183
+l2184:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y5
 	IMULQ R13, R9
@@ -26963,13 +27147,13 @@ l2152:
 	VFMADD231PD 0(R9), Y5, Y2
 	VFMADD231PD 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l2152
-l2151:
+	JNE l2184
+l2183:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2153
-l2154:
+	TESTQ DX, DX; JEQ l2185
+l2186:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y4
 	VBROADCASTSD 0(R11)(R9*8), Y5
@@ -26982,13 +27166,13 @@ l2154:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l2154
-l2153:
+	JNE l2186
+l2185:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2155
+	BTQ $0, DX; JCC l2187
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l2156
-	BTQ $2, DX; JCC l2157
+	BTQ $1, DX; JCC l2188
+	BTQ $2, DX; JCC l2189
 	VBROADCASTSD (step_beta)(DI), Y5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -27008,8 +27192,8 @@ l2153:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2158
-l2157:
+	JMP l2190
+l2189:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -27028,9 +27212,9 @@ l2157:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2158:
-	JMP l2159
-l2156:
+l2190:
+	JMP l2191
+l2188:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -27042,10 +27226,10 @@ l2156:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
-l2159:
-	JMP l2160
-l2155:
-	BTQ $1, DX; JCC l2161
+l2191:
+	JMP l2192
+l2187:
+	BTQ $1, DX; JCC l2193
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -27064,8 +27248,8 @@ l2155:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2162
-l2161:
+	JMP l2194
+l2193:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -27073,12 +27257,12 @@ l2161:
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ DX, R14
-l2162:
-l2160:
+l2194:
+l2192:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2148
+	JNE l2180
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27093,7 +27277,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2163:
+l2195:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -27106,8 +27290,8 @@ l2163:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l2164
-l2165:
+	TESTQ AX, AX; JEQ l2196
+l2197:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y6
 	IMULQ R13, R9
@@ -27116,10 +27300,10 @@ l2165:
 	VFMADD231PD 32(R9), Y6, Y1
 	VFMADD231PD 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l2165
-l2164:
-	TESTQ BX, BX; JEQ l2166
-l2167:
+	JNE l2197
+l2196:
+	TESTQ BX, BX; JEQ l2198
+l2199:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y7
 	IMULQ R13, R9
@@ -27128,13 +27312,13 @@ l2167:
 	VFMADD231PD 32(R9), Y7, Y4
 	VFMADD231PD 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l2167
-l2166:
+	JNE l2199
+l2198:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2168
-l2169:
+	TESTQ DX, DX; JEQ l2200
+l2201:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y6
 	VBROADCASTSD 0(R11)(R9*8), Y7
@@ -27150,13 +27334,13 @@ l2169:
 	VFMADD231PD Y8, Y6, Y2
 	VFMADD231PD Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l2169
-l2168:
+	JNE l2201
+l2200:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2170
+	BTQ $0, DX; JCC l2202
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l2171
-	BTQ $2, DX; JCC l2172
+	BTQ $1, DX; JCC l2203
+	BTQ $2, DX; JCC l2204
 	VBROADCASTSD (step_beta)(DI), Y7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -27182,8 +27366,8 @@ l2168:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2173
-l2172:
+	JMP l2205
+l2204:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -27208,9 +27392,9 @@ l2172:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2173:
-	JMP l2174
-l2171:
+l2205:
+	JMP l2206
+l2203:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -27226,10 +27410,10 @@ l2171:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
-l2174:
-	JMP l2175
-l2170:
-	BTQ $1, DX; JCC l2176
+l2206:
+	JMP l2207
+l2202:
+	BTQ $1, DX; JCC l2208
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -27254,8 +27438,8 @@ l2170:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2177
-l2176:
+	JMP l2209
+l2208:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -27265,12 +27449,12 @@ l2176:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ DX, R14
-l2177:
-l2175:
+l2209:
+l2207:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2163
+	JNE l2195
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27285,7 +27469,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2178:
+l2210:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -27300,8 +27484,8 @@ l2178:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l2179
-l2180:
+	TESTQ AX, AX; JEQ l2211
+l2212:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y8
 	IMULQ R13, R9
@@ -27311,10 +27495,10 @@ l2180:
 	VFMADD231PD 64(R9), Y8, Y2
 	VFMADD231PD 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l2180
-l2179:
-	TESTQ BX, BX; JEQ l2181
-l2182:
+	JNE l2212
+l2211:
+	TESTQ BX, BX; JEQ l2213
+l2214:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y9
 	IMULQ R13, R9
@@ -27324,13 +27508,13 @@ l2182:
 	VFMADD231PD 64(R9), Y9, Y6
 	VFMADD231PD 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l2182
-l2181:
+	JNE l2214
+l2213:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2183
-l2184:
+	TESTQ DX, DX; JEQ l2215
+l2216:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y8
 	VBROADCASTSD 0(R11)(R9*8), Y9
@@ -27349,13 +27533,13 @@ l2184:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l2184
-l2183:
+	JNE l2216
+l2215:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2185
+	BTQ $0, DX; JCC l2217
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l2186
-	BTQ $2, DX; JCC l2187
+	BTQ $1, DX; JCC l2218
+	BTQ $2, DX; JCC l2219
 	VBROADCASTSD (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -27387,8 +27571,8 @@ l2183:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2188
-l2187:
+	JMP l2220
+l2219:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -27419,9 +27603,9 @@ l2187:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2188:
-	JMP l2189
-l2186:
+l2220:
+	JMP l2221
+l2218:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -27441,10 +27625,10 @@ l2186:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
-l2189:
-	JMP l2190
-l2185:
-	BTQ $1, DX; JCC l2191
+l2221:
+	JMP l2222
+l2217:
+	BTQ $1, DX; JCC l2223
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -27475,8 +27659,8 @@ l2185:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2192
-l2191:
+	JMP l2224
+l2223:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -27488,12 +27672,12 @@ l2191:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ DX, R14
-l2192:
-l2190:
+l2224:
+l2222:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2178
+	JNE l2210
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27508,7 +27692,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2193:
+l2225:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -27525,8 +27709,8 @@ l2193:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l2194
-l2195:
+	TESTQ AX, AX; JEQ l2226
+l2227:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y10
 	IMULQ R13, R9
@@ -27537,10 +27721,10 @@ l2195:
 	VFMADD231PD 96(R9), Y10, Y3
 	VFMADD231PD 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l2195
-l2194:
-	TESTQ BX, BX; JEQ l2196
-l2197:
+	JNE l2227
+l2226:
+	TESTQ BX, BX; JEQ l2228
+l2229:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y11
 	IMULQ R13, R9
@@ -27551,13 +27735,13 @@ l2197:
 	VFMADD231PD 96(R9), Y11, Y8
 	VFMADD231PD 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l2197
-l2196:
+	JNE l2229
+l2228:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2198
-l2199:
+	TESTQ DX, DX; JEQ l2230
+l2231:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y10
 	VBROADCASTSD 0(R11)(R9*8), Y11
@@ -27579,13 +27763,13 @@ l2199:
 	VFMADD231PD Y12, Y10, Y4
 	VFMADD231PD Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l2199
-l2198:
+	JNE l2231
+l2230:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2200
+	BTQ $0, DX; JCC l2232
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l2201
-	BTQ $2, DX; JCC l2202
+	BTQ $1, DX; JCC l2233
+	BTQ $2, DX; JCC l2234
 	VBROADCASTSD (step_beta)(DI), Y11
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -27623,8 +27807,8 @@ l2198:
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2203
-l2202:
+	JMP l2235
+l2234:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -27661,9 +27845,9 @@ l2202:
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2203:
-	JMP l2204
-l2201:
+l2235:
+	JMP l2236
+l2233:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -27687,10 +27871,10 @@ l2201:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
-l2204:
-	JMP l2205
-l2200:
-	BTQ $1, DX; JCC l2206
+l2236:
+	JMP l2237
+l2232:
+	BTQ $1, DX; JCC l2238
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -27727,8 +27911,8 @@ l2200:
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2207
-l2206:
+	JMP l2239
+l2238:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -27742,12 +27926,12 @@ l2206:
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ DX, R14
-l2207:
-l2205:
+l2239:
+l2237:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2193
+	JNE l2225
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27762,7 +27946,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2208:
+l2240:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -27781,8 +27965,8 @@ l2208:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l2209
-l2210:
+	TESTQ AX, AX; JEQ l2241
+l2242:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y12
 	IMULQ R13, R9
@@ -27794,10 +27978,10 @@ l2210:
 	VFMADD231PD 128(R9), Y12, Y4
 	VFMADD231PD 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l2210
-l2209:
-	TESTQ BX, BX; JEQ l2211
-l2212:
+	JNE l2242
+l2241:
+	TESTQ BX, BX; JEQ l2243
+l2244:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y13
 	IMULQ R13, R9
@@ -27809,13 +27993,13 @@ l2212:
 	VFMADD231PD 128(R9), Y13, Y10
 	VFMADD231PD 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l2212
-l2211:
+	JNE l2244
+l2243:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2213
-l2214:
+	TESTQ DX, DX; JEQ l2245
+l2246:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y12
 	VBROADCASTSD 0(R11)(R9*8), Y13
@@ -27840,13 +28024,13 @@ l2214:
 	VFMADD231PD Y14, Y12, Y5
 	VFMADD231PD Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l2214
-l2213:
+	JNE l2246
+l2245:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2215
+	BTQ $0, DX; JCC l2247
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l2216
-	BTQ $2, DX; JCC l2217
+	BTQ $1, DX; JCC l2248
+	BTQ $2, DX; JCC l2249
 	VBROADCASTSD (step_beta)(DI), Y13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -27890,8 +28074,8 @@ l2213:
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2218
-l2217:
+	JMP l2250
+l2249:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -27934,9 +28118,9 @@ l2217:
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2218:
-	JMP l2219
-l2216:
+l2250:
+	JMP l2251
+l2248:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -27964,10 +28148,10 @@ l2216:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
-l2219:
-	JMP l2220
-l2215:
-	BTQ $1, DX; JCC l2221
+l2251:
+	JMP l2252
+l2247:
+	BTQ $1, DX; JCC l2253
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -28010,8 +28194,8 @@ l2215:
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2222
-l2221:
+	JMP l2254
+l2253:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -28027,12 +28211,12 @@ l2221:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ DX, R14
-l2222:
-l2220:
+l2254:
+l2252:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2208
+	JNE l2240
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28047,15 +28231,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2223:
+l2255:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l2224
-l2225:
+	TESTQ AX, AX; JEQ l2256
+l2257:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28064,10 +28248,10 @@ l2225:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l2225
-l2224:
-	TESTQ BX, BX; JEQ l2226
-l2227:
+	JNE l2257
+l2256:
+	TESTQ BX, BX; JEQ l2258
+l2259:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28076,13 +28260,13 @@ l2227:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l2227
-l2226:
+	JNE l2259
+l2258:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2228
-l2229:
+	TESTQ DX, DX; JEQ l2260
+l2261:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28094,13 +28278,13 @@ l2229:
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l2229
-l2228:
+	JNE l2261
+l2260:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2230
+	BTQ $0, DX; JCC l2262
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l2231
-	BTQ $2, DX; JCC l2232
+	BTQ $1, DX; JCC l2263
+	BTQ $2, DX; JCC l2264
 	VBROADCASTSD (step_beta)(DI), Y3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -28114,8 +28298,8 @@ l2228:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2233
-l2232:
+	JMP l2265
+l2264:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -28128,9 +28312,9 @@ l2232:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2233:
-	JMP l2234
-l2231:
+l2265:
+	JMP l2266
+l2263:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -28138,10 +28322,10 @@ l2231:
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
-l2234:
-	JMP l2235
-l2230:
-	BTQ $1, DX; JCC l2236
+l2266:
+	JMP l2267
+l2262:
+	BTQ $1, DX; JCC l2268
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
@@ -28154,19 +28338,19 @@ l2230:
 	VMOVUPS Y4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2237
-l2236:
+	JMP l2269
+l2268:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ DX, R14
-l2237:
-l2235:
+l2269:
+l2267:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2223
+	JNE l2255
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28181,7 +28365,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2238:
+l2270:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28190,8 +28374,8 @@ l2238:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l2239
-l2240:
+	TESTQ AX, AX; JEQ l2271
+l2272:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28201,10 +28385,10 @@ l2240:
 	VFMADD231PD 0(R9), Y4, Y0
 	VFMADD231PD 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l2240
-l2239:
-	TESTQ BX, BX; JEQ l2241
-l2242:
+	JNE l2272
+l2271:
+	TESTQ BX, BX; JEQ l2273
+l2274:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28214,13 +28398,13 @@ l2242:
 	VFMADD231PD 0(R9), Y5, Y2
 	VFMADD231PD 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l2242
-l2241:
+	JNE l2274
+l2273:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2243
-l2244:
+	TESTQ DX, DX; JEQ l2275
+l2276:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28235,13 +28419,13 @@ l2244:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l2244
-l2243:
+	JNE l2276
+l2275:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2245
+	BTQ $0, DX; JCC l2277
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l2246
-	BTQ $2, DX; JCC l2247
+	BTQ $1, DX; JCC l2278
+	BTQ $2, DX; JCC l2279
 	VBROADCASTSD (step_beta)(DI), Y5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -28261,8 +28445,8 @@ l2243:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2248
-l2247:
+	JMP l2280
+l2279:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -28281,9 +28465,9 @@ l2247:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2248:
-	JMP l2249
-l2246:
+l2280:
+	JMP l2281
+l2278:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -28295,10 +28479,10 @@ l2246:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
-l2249:
-	JMP l2250
-l2245:
-	BTQ $1, DX; JCC l2251
+l2281:
+	JMP l2282
+l2277:
+	BTQ $1, DX; JCC l2283
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
@@ -28317,8 +28501,8 @@ l2245:
 	VMOVUPS Y6, 32(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2252
-l2251:
+	JMP l2284
+l2283:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -28326,12 +28510,12 @@ l2251:
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ DX, R14
-l2252:
-l2250:
+l2284:
+l2282:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2238
+	JNE l2270
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28346,7 +28530,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2253:
+l2285:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28357,8 +28541,8 @@ l2253:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l2254
-l2255:
+	TESTQ AX, AX; JEQ l2286
+l2287:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28369,10 +28553,10 @@ l2255:
 	VFMADD231PD 32(R9), Y6, Y1
 	VFMADD231PD 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l2255
-l2254:
-	TESTQ BX, BX; JEQ l2256
-l2257:
+	JNE l2287
+l2286:
+	TESTQ BX, BX; JEQ l2288
+l2289:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28383,13 +28567,13 @@ l2257:
 	VFMADD231PD 32(R9), Y7, Y4
 	VFMADD231PD 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l2257
-l2256:
+	JNE l2289
+l2288:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2258
-l2259:
+	TESTQ DX, DX; JEQ l2290
+l2291:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28407,13 +28591,13 @@ l2259:
 	VFMADD231PD Y8, Y6, Y2
 	VFMADD231PD Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l2259
-l2258:
+	JNE l2291
+l2290:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2260
+	BTQ $0, DX; JCC l2292
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l2261
-	BTQ $2, DX; JCC l2262
+	BTQ $1, DX; JCC l2293
+	BTQ $2, DX; JCC l2294
 	VBROADCASTSD (step_beta)(DI), Y7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -28439,8 +28623,8 @@ l2258:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2263
-l2262:
+	JMP l2295
+l2294:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -28465,9 +28649,9 @@ l2262:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2263:
-	JMP l2264
-l2261:
+l2295:
+	JMP l2296
+l2293:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -28483,10 +28667,10 @@ l2261:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
-l2264:
-	JMP l2265
-l2260:
-	BTQ $1, DX; JCC l2266
+l2296:
+	JMP l2297
+l2292:
+	BTQ $1, DX; JCC l2298
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
@@ -28511,8 +28695,8 @@ l2260:
 	VMOVUPS Y8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2267
-l2266:
+	JMP l2299
+l2298:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -28522,12 +28706,12 @@ l2266:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ DX, R14
-l2267:
-l2265:
+l2299:
+l2297:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2253
+	JNE l2285
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28542,7 +28726,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2268:
+l2300:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28555,8 +28739,8 @@ l2268:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l2269
-l2270:
+	TESTQ AX, AX; JEQ l2301
+l2302:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28568,10 +28752,10 @@ l2270:
 	VFMADD231PD 64(R9), Y8, Y2
 	VFMADD231PD 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l2270
-l2269:
-	TESTQ BX, BX; JEQ l2271
-l2272:
+	JNE l2302
+l2301:
+	TESTQ BX, BX; JEQ l2303
+l2304:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28583,13 +28767,13 @@ l2272:
 	VFMADD231PD 64(R9), Y9, Y6
 	VFMADD231PD 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l2272
-l2271:
+	JNE l2304
+l2303:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2273
-l2274:
+	TESTQ DX, DX; JEQ l2305
+l2306:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28610,13 +28794,13 @@ l2274:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l2274
-l2273:
+	JNE l2306
+l2305:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2275
+	BTQ $0, DX; JCC l2307
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l2276
-	BTQ $2, DX; JCC l2277
+	BTQ $1, DX; JCC l2308
+	BTQ $2, DX; JCC l2309
 	VBROADCASTSD (step_beta)(DI), Y9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -28648,8 +28832,8 @@ l2273:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2278
-l2277:
+	JMP l2310
+l2309:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -28680,9 +28864,9 @@ l2277:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2278:
-	JMP l2279
-l2276:
+l2310:
+	JMP l2311
+l2308:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -28702,10 +28886,10 @@ l2276:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
-l2279:
-	JMP l2280
-l2275:
-	BTQ $1, DX; JCC l2281
+l2311:
+	JMP l2312
+l2307:
+	BTQ $1, DX; JCC l2313
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
@@ -28736,8 +28920,8 @@ l2275:
 	VMOVUPS Y10, 96(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2282
-l2281:
+	JMP l2314
+l2313:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -28749,12 +28933,12 @@ l2281:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ DX, R14
-l2282:
-l2280:
+l2314:
+l2312:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2268
+	JNE l2300
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28769,7 +28953,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2283:
+l2315:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28784,8 +28968,8 @@ l2283:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l2284
-l2285:
+	TESTQ AX, AX; JEQ l2316
+l2317:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28798,10 +28982,10 @@ l2285:
 	VFMADD231PD 96(R9), Y10, Y3
 	VFMADD231PD 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l2285
-l2284:
-	TESTQ BX, BX; JEQ l2286
-l2287:
+	JNE l2317
+l2316:
+	TESTQ BX, BX; JEQ l2318
+l2319:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28814,13 +28998,13 @@ l2287:
 	VFMADD231PD 96(R9), Y11, Y8
 	VFMADD231PD 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l2287
-l2286:
+	JNE l2319
+l2318:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2288
-l2289:
+	TESTQ DX, DX; JEQ l2320
+l2321:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28844,13 +29028,13 @@ l2289:
 	VFMADD231PD Y12, Y10, Y4
 	VFMADD231PD Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l2289
-l2288:
+	JNE l2321
+l2320:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2290
+	BTQ $0, DX; JCC l2322
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l2291
-	BTQ $2, DX; JCC l2292
+	BTQ $1, DX; JCC l2323
+	BTQ $2, DX; JCC l2324
 	VBROADCASTSD (step_beta)(DI), Y11
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -28888,8 +29072,8 @@ l2288:
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2293
-l2292:
+	JMP l2325
+l2324:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -28926,9 +29110,9 @@ l2292:
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2293:
-	JMP l2294
-l2291:
+l2325:
+	JMP l2326
+l2323:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -28952,10 +29136,10 @@ l2291:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
-l2294:
-	JMP l2295
-l2290:
-	BTQ $1, DX; JCC l2296
+l2326:
+	JMP l2327
+l2322:
+	BTQ $1, DX; JCC l2328
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
@@ -28992,8 +29176,8 @@ l2290:
 	VMOVUPS Y12, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2297
-l2296:
+	JMP l2329
+l2328:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -29007,12 +29191,12 @@ l2296:
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ DX, R14
-l2297:
-l2295:
+l2329:
+l2327:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2283
+	JNE l2315
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29027,7 +29211,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2298:
+l2330:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -29044,8 +29228,8 @@ l2298:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l2299
-l2300:
+	TESTQ AX, AX; JEQ l2331
+l2332:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29059,10 +29243,10 @@ l2300:
 	VFMADD231PD 128(R9), Y12, Y4
 	VFMADD231PD 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l2300
-l2299:
-	TESTQ BX, BX; JEQ l2301
-l2302:
+	JNE l2332
+l2331:
+	TESTQ BX, BX; JEQ l2333
+l2334:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29076,13 +29260,13 @@ l2302:
 	VFMADD231PD 128(R9), Y13, Y10
 	VFMADD231PD 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l2302
-l2301:
+	JNE l2334
+l2333:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2303
-l2304:
+	TESTQ DX, DX; JEQ l2335
+l2336:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29109,13 +29293,13 @@ l2304:
 	VFMADD231PD Y14, Y12, Y5
 	VFMADD231PD Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l2304
-l2303:
+	JNE l2336
+l2335:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2305
+	BTQ $0, DX; JCC l2337
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l2306
-	BTQ $2, DX; JCC l2307
+	BTQ $1, DX; JCC l2338
+	BTQ $2, DX; JCC l2339
 	VBROADCASTSD (step_beta)(DI), Y13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -29159,8 +29343,8 @@ l2303:
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2308
-l2307:
+	JMP l2340
+l2339:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -29203,9 +29387,9 @@ l2307:
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2308:
-	JMP l2309
-l2306:
+l2340:
+	JMP l2341
+l2338:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -29233,10 +29417,10 @@ l2306:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
-l2309:
-	JMP l2310
-l2305:
-	BTQ $1, DX; JCC l2311
+l2341:
+	JMP l2342
+l2337:
+	BTQ $1, DX; JCC l2343
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
@@ -29279,8 +29463,8 @@ l2305:
 	VMOVUPS Y14, 160(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2312
-l2311:
+	JMP l2344
+l2343:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
@@ -29296,12 +29480,12 @@ l2311:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ DX, R14
-l2312:
-l2310:
+l2344:
+l2342:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2298
+	JNE l2330
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29310,11 +29494,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l2313:
+l2345:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l2314:
+l2346:
 	VMOVUPS 0(DX), Y0
 	VCMPPD $4, Y1, Y0, Y0
 	VMOVMSKPD Y0, R9
@@ -29322,13 +29506,13 @@ l2314:
 	ADDQ R9, R8
 	ADDQ $-32, DX
 	DECQ BX
-	JNE l2314
+	JNE l2346
 	ANDQ R10, R8
 	MOVQ R8, 0(SI)
 	ADDQ $8, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l2313
+	JNE l2345
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29338,13 +29522,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l2315:
+l2347:
 	MOVQ CX, DX
 	VXORPD Y4, Y4, Y4
 	VMOVAPS Y2, Y3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l2316
-l2317:
+	TESTQ BX, BX; JEQ l2348
+l2349:
 	VMOVUPS 0(DX), Y0
 	VCMPPD $4, Y1, Y0, Y0
 	VANDPD Y3, Y0, Y0
@@ -29352,19 +29536,19 @@ l2317:
 	VPADDQ Y3, Y3, Y3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l2317
-l2316:
+	JNE l2349
+l2348:
 	VMOVUPS Y4, 0(R8)
 	ADDQ $32, CX
 	ADDQ $32, R8
 	DECQ AX
-	JNE l2315
+	JNE l2347
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l2318:
+l2350:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -29372,12 +29556,12 @@ l2318:
 	ADDQ $8, DX
 	MOVQ 0(R9), R13
 	DECQ AX
-	JNE l2318
+	JNE l2350
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l2319:
+l2351:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -29390,7 +29574,7 @@ l2319:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l2320:
+l2352:
 	PREFETCHT0 248(R9)
 	PREFETCHT0 184(R9)
 	PREFETCHT0 120(R9)
@@ -29415,17 +29599,17 @@ l2320:
 	ADDQ $256, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l2320
+	JNE l2352
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l2319
+	JNE l2351
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l2321:
+l2353:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -29433,12 +29617,12 @@ l2321:
 	ADDQ $8, DX
 	MOVQ 0(R9), R13
 	DECQ AX
-	JNE l2321
+	JNE l2353
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l2322:
+l2354:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -29451,7 +29635,7 @@ l2322:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l2323:
+l2355:
 	PREFETCHT0 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -29585,10 +29769,10 @@ l2323:
 	ADDQ $32, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l2323
+	JNE l2355
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l2322
+	JNE l2354
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29597,11 +29781,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R8
 	MOVQ (step_c+operand_row)(DI), R11
 	MOVQ (step_m)(DI), AX
-l2324:
+l2356:
 	MOVQ CX, DX
 	MOVQ R8, R9
 	MOVQ (step_n)(DI), BX
-l2325:
+l2357:
 	MOVQ R9, R10
 	VMOVUPS 0(DX), X0
 	VMOVUPS 16(DX), X2
@@ -29629,11 +29813,11 @@ l2325:
 	ADDQ R11, R10
 	ADDQ $32, R9
 	DECQ BX
-	JNE l2325
+	JNE l2357
 	ADDQ $32, CX
 	LEAQ 0(R8)(R11*4), R8
 	DECQ AX
-	JNE l2324
+	JNE l2356
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29645,7 +29829,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l2326:
+l2358:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPD Y0, Y0, Y0
@@ -29653,8 +29837,8 @@ l2326:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l2327
-l2328:
+	TESTQ DX, DX; JEQ l2359
+l2360:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -29666,18 +29850,18 @@ l2328:
 	ADDQ $128, SI
 	ADDQ $128, R12
 	DECQ DX
-	JNE l2328
-l2327:
+	JNE l2360
+l2359:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l2329
-l2330:
+	TESTQ DX, DX; JEQ l2361
+l2362:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	ADDQ $32, SI
 	ADDQ $32, R12
 	DECQ DX
-	JNE l2330
-l2329:
+	JNE l2362
+l2361:
 	VMOVUPS 0(SI), Y4
 	VMULPD 0(R12), Y4, Y4
 	VANDPD Y5, Y4, Y4
@@ -29690,22 +29874,22 @@ l2329:
 	VUNPCKHPD X0, X0, X4
 	VADDPD X4, X0, X0
 	VMULPD Y6, Y0, Y0
-	TESTQ R15, R15; JEQ l2331
+	TESTQ R15, R15; JEQ l2363
 	VBROADCASTSD 0(R15), Y4
 	VFMADD231PD Y7, Y4, Y0
 	ADDQ (step_d+operand_row)(DI), R15
-l2331:
+l2363:
 	VMOVSD X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l2326
+	JNE l2358
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2332:
+l2364:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -29714,18 +29898,18 @@ l2332:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Y0
 	MOVQ (step_k)(DI), DX
-l2333:
+l2365:
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
 	VMAXPD Y0, Y5, Y0
 	VORPD Y1, Y0, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l2333
+	JNE l2365
 	VMOVUPS Y0, 0(R14)
 	ADDQ $32, BX
 	DECQ AX
-	JNE l2332
+	JNE l2364
 	RET
 
 DATA ·kernels64AVX2+0(SB)/8, $copy_64<>(SB)

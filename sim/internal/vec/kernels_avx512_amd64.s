@@ -3842,7 +3842,6 @@ l367:
 
 TEXT product1x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -3874,6 +3873,7 @@ l370:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l373:
 	VMOVUPS 0(R12), Z2
@@ -3940,7 +3940,6 @@ l379:
 
 TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -3975,6 +3974,7 @@ l384:
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l387:
 	VBROADCASTSS 0(SI), Z3
@@ -4055,7 +4055,6 @@ l393:
 
 TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -4093,6 +4092,7 @@ l398:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l401:
 	VBROADCASTSS 0(SI), Z4
@@ -4187,7 +4187,6 @@ l407:
 
 TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -4228,6 +4227,7 @@ l412:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l415:
 	VBROADCASTSS 0(SI), Z5
@@ -4336,7 +4336,6 @@ l421:
 
 TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -4380,6 +4379,7 @@ l426:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l429:
 	VBROADCASTSS 0(SI), Z6
@@ -4502,7 +4502,6 @@ l435:
 
 TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -4549,6 +4548,7 @@ l440:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l443:
 	VBROADCASTSS 0(SI), Z7
@@ -4685,7 +4685,6 @@ l449:
 
 TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -4735,6 +4734,7 @@ l454:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l457:
 	VBROADCASTSS 0(SI), Z8
@@ -4885,7 +4885,6 @@ l463:
 
 TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -4938,6 +4937,7 @@ l468:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l471:
 	VBROADCASTSS 0(SI), Z9
@@ -5102,7 +5102,6 @@ l477:
 
 TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -5158,6 +5157,7 @@ l482:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l485:
 	VBROADCASTSS 0(SI), Z10
@@ -5336,7 +5336,6 @@ l491:
 
 TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -5395,6 +5394,7 @@ l496:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l499:
 	VBROADCASTSS 0(SI), Z11
@@ -5587,7 +5587,6 @@ l505:
 
 TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -5649,6 +5648,7 @@ l510:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l513:
 	VBROADCASTSS 0(SI), Z12
@@ -5855,7 +5855,6 @@ l519:
 
 TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -5920,6 +5919,7 @@ l524:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l527:
 	VBROADCASTSS 0(SI), Z13
@@ -6140,7 +6140,6 @@ l533:
 
 TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -6208,6 +6207,7 @@ l538:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l541:
 	VBROADCASTSS 0(SI), Z14
@@ -6442,7 +6442,6 @@ l547:
 
 TEXT product1x14_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -6513,6 +6512,7 @@ l552:
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l555:
 	VBROADCASTSS 0(SI), Z15
@@ -6761,7 +6761,6 @@ l561:
 
 TEXT product1x15_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -6835,6 +6834,7 @@ l566:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l569:
 	VBROADCASTSS 0(SI), Z16
@@ -7097,7 +7097,6 @@ l575:
 
 TEXT product1x16_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -7174,6 +7173,7 @@ l580:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l583:
 	VBROADCASTSS 0(SI), Z17
@@ -7450,7 +7450,6 @@ l589:
 
 TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -7483,6 +7482,7 @@ l594:
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l597:
 	VMOVUPS 0(R12), Z3
@@ -7571,7 +7571,6 @@ l603:
 
 TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -7608,6 +7607,7 @@ l608:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l611:
 	VMOVUPS 0(R12), Z5
@@ -7723,7 +7723,6 @@ l617:
 
 TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -7764,6 +7763,7 @@ l622:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
 l625:
 	VBROADCASTSS 0(SI), Z7
@@ -7906,7 +7906,6 @@ l631:
 
 TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
@@ -7953,32 +7952,18 @@ l636:
 	VXORPS Z7, Z7, Z7
 	MOVQ (step_flags)(DI), DX
 	BTQ $4, DX; JCC l639
-	MOVQ (step_k)(DI), DX
-l640:
-	VBROADCASTSS 0(SI), Z9
-	VBROADCASTSS 0(SI)(R10*1), Z10
-	VMOVUPS 0(R12), Z8
-	VFMADD231PS Z9, Z8, Z0
-	VFMADD231PS Z10, Z8, Z4
-	VMOVUPS 64(R12), Z8
-	VFMADD231PS Z9, Z8, Z1
-	VFMADD231PS Z10, Z8, Z5
-	VMOVUPS 128(R12), Z8
-	VFMADD231PS Z9, Z8, Z2
-	VFMADD231PS Z10, Z8, Z6
-	VMOVUPS 192(R12), Z8
-	VFMADD231PS Z9, Z8, Z3
-	VFMADD231PS Z10, Z8, Z7
-	PREFETCHT1 504(R12)
-	PREFETCHT1 440(R12)
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	ADDQ R11, SI
-	ADDQ R13, R12
-	DECQ DX
-	JNE l640
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $248, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l640
+	ADDQ $256, R13
 	JMP l641
-l639:
+l640:
+	ADDQ (step_b+operand_next)(DI), R13
+l641:
 	MOVQ (step_k)(DI), DX
 l642:
 	VBROADCASTSS 0(SI), Z9
@@ -7996,15 +7981,39 @@ l642:
 	VFMADD231PS Z9, Z8, Z3
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ R11, SI
-	ADDQ R13, R12
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
 	JNE l642
-l641:
+	JMP l643
+l639:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l644:
+	VBROADCASTSS 0(SI), Z9
+	VBROADCASTSS 0(SI)(R10*1), Z10
+	VMOVUPS 0(R12), Z8
+	VFMADD231PS Z9, Z8, Z0
+	VFMADD231PS Z10, Z8, Z4
+	VMOVUPS 64(R12), Z8
+	VFMADD231PS Z9, Z8, Z1
+	VFMADD231PS Z10, Z8, Z5
+	VMOVUPS 128(R12), Z8
+	VFMADD231PS Z9, Z8, Z2
+	VFMADD231PS Z10, Z8, Z6
+	VMOVUPS 192(R12), Z8
+	VFMADD231PS Z9, Z8, Z3
+	VFMADD231PS Z10, Z8, Z7
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l644
+l643:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l643
+	BTQ $0, DX; JCC l645
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l644
-	BTQ $2, DX; JCC l645
+	BTQ $1, DX; JCC l646
+	BTQ $2, DX; JCC l647
 	VBROADCASTSS (step_beta)(DI), Z9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -8036,8 +8045,8 @@ l641:
 	VMOVUPS Z10, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l646
-l645:
+	JMP l648
+l647:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -8068,9 +8077,9 @@ l645:
 	VMOVUPS Z10, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
+l648:
+	JMP l649
 l646:
-	JMP l647
-l644:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -8090,10 +8099,10 @@ l644:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ DX, R14
-l647:
-	JMP l648
-l643:
-	BTQ $1, DX; JCC l649
+l649:
+	JMP l650
+l645:
+	BTQ $1, DX; JCC l651
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -8124,8 +8133,8 @@ l643:
 	VMOVUPS Z10, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l650
-l649:
+	JMP l652
+l651:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -8137,8 +8146,8 @@ l649:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ DX, R14
+l652:
 l650:
-l648:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l635
@@ -8149,42 +8158,42 @@ l648:
 
 TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l651:
+l653:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l652:
+l654:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l653
+	BTQ $3, DX; JCC l655
 	MOVQ R14, R12
 	MOVQ $3, DX
-l654:
+l656:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l654
+	JNE l656
 	MOVQ R15, R12
 	MOVQ $3, DX
-l655:
+l657:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l655
-l653:
+	JNE l657
+l655:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l656:
+l658:
 	VMOVUPS 0(R12), Z4
 	VBROADCASTSS 0(SI), Z3
 	VFMADD231PS Z4, Z3, Z0
@@ -8195,12 +8204,12 @@ l656:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l656
+	JNE l658
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l657
+	BTQ $0, DX; JCC l659
 	VBROADCASTSS (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l658
-	BTQ $2, DX; JCC l659
+	BTQ $1, DX; JCC l660
+	BTQ $2, DX; JCC l661
 	VBROADCASTSS (step_beta)(DI), Z4
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -8219,8 +8228,8 @@ l656:
 	VMOVUPS Z5, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l660
-l659:
+	JMP l662
+l661:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
@@ -8238,9 +8247,9 @@ l659:
 	VMOVUPS Z5, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
+l662:
+	JMP l663
 l660:
-	JMP l661
-l658:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -8251,10 +8260,10 @@ l658:
 	VMULPS Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ DX, R14
-l661:
-	JMP l662
-l657:
-	BTQ $1, DX; JCC l663
+l663:
+	JMP l664
+l659:
+	BTQ $1, DX; JCC l665
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
@@ -8272,8 +8281,8 @@ l657:
 	VMOVUPS Z5, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l664
-l663:
+	JMP l666
+l665:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
@@ -8281,49 +8290,48 @@ l663:
 	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	ADDQ DX, R14
+l666:
 l664:
-l662:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l652
+	JNE l654
 	ADDQ $64, BX
 	DECQ AX
-	JNE l651
+	JNE l653
 	RET
 
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l665:
+l667:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l666:
+l668:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l667
+	BTQ $3, DX; JCC l669
 	MOVQ R14, R12
 	MOVQ $3, DX
-l668:
+l670:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l668
+	JNE l670
 	MOVQ R15, R12
 	MOVQ $3, DX
-l669:
+l671:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l669
-l667:
+	JNE l671
+l669:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -8332,8 +8340,9 @@ l667:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l670:
+l672:
 	VMOVUPS 0(R12), Z7
 	VMOVUPS 64(R12), Z8
 	VBROADCASTSS 0(SI), Z6
@@ -8348,12 +8357,12 @@ l670:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l670
+	JNE l672
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l671
+	BTQ $0, DX; JCC l673
 	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l672
-	BTQ $2, DX; JCC l673
+	BTQ $1, DX; JCC l674
+	BTQ $2, DX; JCC l675
 	VBROADCASTSS (step_beta)(DI), Z7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -8381,8 +8390,8 @@ l670:
 	VMOVUPS Z8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l674
-l673:
+	JMP l676
+l675:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -8409,9 +8418,9 @@ l673:
 	VMOVUPS Z8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
+l676:
+	JMP l677
 l674:
-	JMP l675
-l672:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -8428,10 +8437,10 @@ l672:
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ DX, R14
-l675:
-	JMP l676
-l671:
-	BTQ $1, DX; JCC l677
+l677:
+	JMP l678
+l673:
+	BTQ $1, DX; JCC l679
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -8458,8 +8467,8 @@ l671:
 	VMOVUPS Z8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l678
-l677:
+	JMP l680
+l679:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -8470,51 +8479,50 @@ l677:
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ DX, R14
+l680:
 l678:
-l676:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l666
+	JNE l668
 	ADDQ $128, BX
 	DECQ AX
-	JNE l665
+	JNE l667
 	RET
 
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l679:
+l681:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l680:
+l682:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l681
+	BTQ $3, DX; JCC l683
 	MOVQ R14, R12
 	MOVQ $3, DX
-l682:
+l684:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l682
+	JNE l684
 	MOVQ R15, R12
 	MOVQ $3, DX
-l683:
+l685:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l683
-l681:
+	JNE l685
+l683:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -8527,35 +8535,46 @@ l681:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l684
-	MOVQ (step_k)(DI), DX
-l685:
-	VMOVUPS 0(R12), Z10
-	VMOVUPS 64(R12), Z11
-	VMOVUPS 128(R12), Z12
-	VBROADCASTSS 0(SI), Z9
-	VFMADD231PS Z10, Z9, Z0
-	VFMADD231PS Z11, Z9, Z1
-	VFMADD231PS Z12, Z9, Z2
-	VBROADCASTSS 0(SI)(R10*1), Z9
-	VFMADD231PS Z10, Z9, Z3
-	VFMADD231PS Z11, Z9, Z4
-	VFMADD231PS Z12, Z9, Z5
-	VBROADCASTSS 0(SI)(R10*2), Z9
-	VFMADD231PS Z10, Z9, Z6
-	VFMADD231PS Z11, Z9, Z7
-	VFMADD231PS Z12, Z9, Z8
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	PREFETCHT1 248(R12)
-	ADDQ R11, SI
-	ADDQ R13, R12
-	DECQ DX
-	JNE l685
-	JMP l686
-l684:
-	MOVQ (step_k)(DI), DX
+	BTQ $4, DX; JCC l686
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $184, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l687
+	ADDQ $192, R13
+	JMP l688
 l687:
+	ADDQ (step_b+operand_next)(DI), R13
+l688:
+	MOVQ (step_k)(DI), DX
+l689:
+	VMOVUPS 0(R12), Z10
+	VMOVUPS 64(R12), Z11
+	VMOVUPS 128(R12), Z12
+	VBROADCASTSS 0(SI), Z9
+	VFMADD231PS Z10, Z9, Z0
+	VFMADD231PS Z11, Z9, Z1
+	VFMADD231PS Z12, Z9, Z2
+	VBROADCASTSS 0(SI)(R10*1), Z9
+	VFMADD231PS Z10, Z9, Z3
+	VFMADD231PS Z11, Z9, Z4
+	VFMADD231PS Z12, Z9, Z5
+	VBROADCASTSS 0(SI)(R10*2), Z9
+	VFMADD231PS Z10, Z9, Z6
+	VFMADD231PS Z11, Z9, Z7
+	VFMADD231PS Z12, Z9, Z8
+	ADDQ R11, SI
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l689
+	JMP l690
+l686:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l691:
 	VMOVUPS 0(R12), Z10
 	VMOVUPS 64(R12), Z11
 	VMOVUPS 128(R12), Z12
@@ -8574,13 +8593,13 @@ l687:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l687
-l686:
+	JNE l691
+l690:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l688
+	BTQ $0, DX; JCC l692
 	VBROADCASTSS (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l689
-	BTQ $2, DX; JCC l690
+	BTQ $1, DX; JCC l693
+	BTQ $2, DX; JCC l694
 	VBROADCASTSS (step_beta)(DI), Z10
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -8617,8 +8636,8 @@ l686:
 	VMOVUPS Z11, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l691
-l690:
+	JMP l695
+l694:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
@@ -8654,9 +8673,9 @@ l690:
 	VMOVUPS Z11, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l691:
-	JMP l692
-l689:
+l695:
+	JMP l696
+l693:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -8679,10 +8698,10 @@ l689:
 	VMULPS Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ DX, R14
+l696:
+	JMP l697
 l692:
-	JMP l693
-l688:
-	BTQ $1, DX; JCC l694
+	BTQ $1, DX; JCC l698
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
@@ -8718,8 +8737,8 @@ l688:
 	VMOVUPS Z11, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l695
-l694:
+	JMP l699
+l698:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -8733,53 +8752,52 @@ l694:
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ DX, R14
-l695:
-l693:
+l699:
+l697:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l680
+	JNE l682
 	ADDQ $192, BX
 	DECQ AX
-	JNE l679
+	JNE l681
 	RET
 
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l696:
+l700:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l697:
+l701:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l698
+	BTQ $3, DX; JCC l702
 	MOVQ R14, R12
 	MOVQ $3, DX
-l699:
+l703:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l699
+	JNE l703
 	MOVQ R15, R12
 	MOVQ $3, DX
-l700:
+l704:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l700
-l698:
+	JNE l704
+l702:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -8795,40 +8813,21 @@ l698:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l701
+	BTQ $4, DX; JCC l705
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $248, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l706
+	ADDQ $256, R13
+	JMP l707
+l706:
+	ADDQ (step_b+operand_next)(DI), R13
+l707:
 	MOVQ (step_k)(DI), DX
-l702:
-	VBROADCASTSS 0(SI), Z13
-	VBROADCASTSS 0(SI)(R10*1), Z14
-	VBROADCASTSS 0(SI)(R10*2), Z15
-	VMOVUPS 0(R12), Z12
-	VFMADD231PS Z13, Z12, Z0
-	VFMADD231PS Z14, Z12, Z4
-	VFMADD231PS Z15, Z12, Z8
-	VMOVUPS 64(R12), Z12
-	VFMADD231PS Z13, Z12, Z1
-	VFMADD231PS Z14, Z12, Z5
-	VFMADD231PS Z15, Z12, Z9
-	VMOVUPS 128(R12), Z12
-	VFMADD231PS Z13, Z12, Z2
-	VFMADD231PS Z14, Z12, Z6
-	VFMADD231PS Z15, Z12, Z10
-	VMOVUPS 192(R12), Z12
-	VFMADD231PS Z13, Z12, Z3
-	VFMADD231PS Z14, Z12, Z7
-	VFMADD231PS Z15, Z12, Z11
-	PREFETCHT1 504(R12)
-	PREFETCHT1 440(R12)
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	ADDQ R11, SI
-	ADDQ R13, R12
-	DECQ DX
-	JNE l702
-	JMP l703
-l701:
-	MOVQ (step_k)(DI), DX
-l704:
+l708:
 	VBROADCASTSS 0(SI), Z13
 	VBROADCASTSS 0(SI)(R10*1), Z14
 	VBROADCASTSS 0(SI)(R10*2), Z15
@@ -8849,15 +8848,44 @@ l704:
 	VFMADD231PS Z14, Z12, Z7
 	VFMADD231PS Z15, Z12, Z11
 	ADDQ R11, SI
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l708
+	JMP l709
+l705:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l710:
+	VBROADCASTSS 0(SI), Z13
+	VBROADCASTSS 0(SI)(R10*1), Z14
+	VBROADCASTSS 0(SI)(R10*2), Z15
+	VMOVUPS 0(R12), Z12
+	VFMADD231PS Z13, Z12, Z0
+	VFMADD231PS Z14, Z12, Z4
+	VFMADD231PS Z15, Z12, Z8
+	VMOVUPS 64(R12), Z12
+	VFMADD231PS Z13, Z12, Z1
+	VFMADD231PS Z14, Z12, Z5
+	VFMADD231PS Z15, Z12, Z9
+	VMOVUPS 128(R12), Z12
+	VFMADD231PS Z13, Z12, Z2
+	VFMADD231PS Z14, Z12, Z6
+	VFMADD231PS Z15, Z12, Z10
+	VMOVUPS 192(R12), Z12
+	VFMADD231PS Z13, Z12, Z3
+	VFMADD231PS Z14, Z12, Z7
+	VFMADD231PS Z15, Z12, Z11
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l704
-l703:
+	JNE l710
+l709:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l705
+	BTQ $0, DX; JCC l711
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l706
-	BTQ $2, DX; JCC l707
+	BTQ $1, DX; JCC l712
+	BTQ $2, DX; JCC l713
 	VBROADCASTSS (step_beta)(DI), Z13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -8903,8 +8931,8 @@ l703:
 	VMOVUPS Z14, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l708
-l707:
+	JMP l714
+l713:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -8949,9 +8977,9 @@ l707:
 	VMOVUPS Z14, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l708:
-	JMP l709
-l706:
+l714:
+	JMP l715
+l712:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8980,10 +9008,10 @@ l706:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ DX, R14
-l709:
-	JMP l710
-l705:
-	BTQ $1, DX; JCC l711
+l715:
+	JMP l716
+l711:
+	BTQ $1, DX; JCC l717
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -9028,8 +9056,8 @@ l705:
 	VMOVUPS Z14, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l712
-l711:
+	JMP l718
+l717:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -9046,57 +9074,57 @@ l711:
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ DX, R14
-l712:
-l710:
+l718:
+l716:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l697
+	JNE l701
 	ADDQ $256, BX
 	DECQ AX
-	JNE l696
+	JNE l700
 	RET
 
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l713:
+l719:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l714:
+l720:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l715
+	BTQ $3, DX; JCC l721
 	MOVQ R14, R12
 	MOVQ $4, DX
-l716:
+l722:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l716
+	JNE l722
 	MOVQ R15, R12
 	MOVQ $4, DX
-l717:
+l723:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l717
-l715:
+	JNE l723
+l721:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l718:
+l724:
 	VMOVUPS 0(R12), Z5
 	VBROADCASTSS 0(SI), Z4
 	VFMADD231PS Z5, Z4, Z0
@@ -9110,12 +9138,12 @@ l718:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l718
+	JNE l724
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l719
+	BTQ $0, DX; JCC l725
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l720
-	BTQ $2, DX; JCC l721
+	BTQ $1, DX; JCC l726
+	BTQ $2, DX; JCC l727
 	VBROADCASTSS (step_beta)(DI), Z5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -9139,8 +9167,8 @@ l718:
 	VMOVUPS Z6, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l722
-l721:
+	JMP l728
+l727:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -9163,9 +9191,9 @@ l721:
 	VMOVUPS Z6, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l722:
-	JMP l723
-l720:
+l728:
+	JMP l729
+l726:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -9179,10 +9207,10 @@ l720:
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ DX, R14
-l723:
-	JMP l724
-l719:
-	BTQ $1, DX; JCC l725
+l729:
+	JMP l730
+l725:
+	BTQ $1, DX; JCC l731
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -9205,8 +9233,8 @@ l719:
 	VMOVUPS Z6, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l726
-l725:
+	JMP l732
+l731:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
@@ -9216,51 +9244,50 @@ l725:
 	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
-l726:
-l724:
+l732:
+l730:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l714
+	JNE l720
 	ADDQ $64, BX
 	DECQ AX
-	JNE l713
+	JNE l719
 	RET
 
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l727:
+l733:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l728:
+l734:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l729
+	BTQ $3, DX; JCC l735
 	MOVQ R14, R12
 	MOVQ $4, DX
-l730:
+l736:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l730
+	JNE l736
 	MOVQ R15, R12
 	MOVQ $4, DX
-l731:
+l737:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l731
-l729:
+	JNE l737
+l735:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -9272,34 +9299,21 @@ l729:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l732
+	BTQ $4, DX; JCC l738
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l739
+	ADDQ $128, R13
+	JMP l740
+l739:
+	ADDQ (step_b+operand_next)(DI), R13
+l740:
 	MOVQ (step_k)(DI), DX
-l733:
-	VMOVUPS 0(R12), Z9
-	VMOVUPS 64(R12), Z10
-	VBROADCASTSS 0(SI), Z8
-	VFMADD231PS Z9, Z8, Z0
-	VFMADD231PS Z10, Z8, Z1
-	VBROADCASTSS 0(SI)(R10*1), Z8
-	VFMADD231PS Z9, Z8, Z2
-	VFMADD231PS Z10, Z8, Z3
-	VBROADCASTSS 0(SI)(R10*2), Z8
-	VFMADD231PS Z9, Z8, Z4
-	VFMADD231PS Z10, Z8, Z5
-	VBROADCASTSS 0(R8), Z8
-	VFMADD231PS Z9, Z8, Z6
-	VFMADD231PS Z10, Z8, Z7
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l733
-	JMP l734
-l732:
-	MOVQ (step_k)(DI), DX
-l735:
+l741:
 	VMOVUPS 0(R12), Z9
 	VMOVUPS 64(R12), Z10
 	VBROADCASTSS 0(SI), Z8
@@ -9316,15 +9330,40 @@ l735:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l741
+	JMP l742
+l738:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l743:
+	VMOVUPS 0(R12), Z9
+	VMOVUPS 64(R12), Z10
+	VBROADCASTSS 0(SI), Z8
+	VFMADD231PS Z9, Z8, Z0
+	VFMADD231PS Z10, Z8, Z1
+	VBROADCASTSS 0(SI)(R10*1), Z8
+	VFMADD231PS Z9, Z8, Z2
+	VFMADD231PS Z10, Z8, Z3
+	VBROADCASTSS 0(SI)(R10*2), Z8
+	VFMADD231PS Z9, Z8, Z4
+	VFMADD231PS Z10, Z8, Z5
+	VBROADCASTSS 0(R8), Z8
+	VFMADD231PS Z9, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l735
-l734:
+	JNE l743
+l742:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l736
+	BTQ $0, DX; JCC l744
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l737
-	BTQ $2, DX; JCC l738
+	BTQ $1, DX; JCC l745
+	BTQ $2, DX; JCC l746
 	VBROADCASTSS (step_beta)(DI), Z9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -9360,8 +9399,8 @@ l734:
 	VMOVUPS Z10, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l739
-l738:
+	JMP l747
+l746:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -9396,9 +9435,9 @@ l738:
 	VMOVUPS Z10, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l739:
-	JMP l740
-l737:
+l747:
+	JMP l748
+l745:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -9420,10 +9459,10 @@ l737:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ DX, R14
-l740:
-	JMP l741
-l736:
-	BTQ $1, DX; JCC l742
+l748:
+	JMP l749
+l744:
+	BTQ $1, DX; JCC l750
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -9458,8 +9497,8 @@ l736:
 	VMOVUPS Z10, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l743
-l742:
+	JMP l751
+l750:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -9473,53 +9512,52 @@ l742:
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	ADDQ DX, R14
-l743:
-l741:
+l751:
+l749:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l728
+	JNE l734
 	ADDQ $128, BX
 	DECQ AX
-	JNE l727
+	JNE l733
 	RET
 
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l744:
+l752:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l745:
+l753:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l746
+	BTQ $3, DX; JCC l754
 	MOVQ R14, R12
 	MOVQ $4, DX
-l747:
+l755:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l747
+	JNE l755
 	MOVQ R15, R12
 	MOVQ $4, DX
-l748:
+l756:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l748
-l746:
+	JNE l756
+l754:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -9535,40 +9573,21 @@ l746:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l749
+	BTQ $4, DX; JCC l757
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $184, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l758
+	ADDQ $192, R13
+	JMP l759
+l758:
+	ADDQ (step_b+operand_next)(DI), R13
+l759:
 	MOVQ (step_k)(DI), DX
-l750:
-	VMOVUPS 0(R12), Z13
-	VMOVUPS 64(R12), Z14
-	VMOVUPS 128(R12), Z15
-	VBROADCASTSS 0(SI), Z12
-	VFMADD231PS Z13, Z12, Z0
-	VFMADD231PS Z14, Z12, Z1
-	VFMADD231PS Z15, Z12, Z2
-	VBROADCASTSS 0(SI)(R10*1), Z12
-	VFMADD231PS Z13, Z12, Z3
-	VFMADD231PS Z14, Z12, Z4
-	VFMADD231PS Z15, Z12, Z5
-	VBROADCASTSS 0(SI)(R10*2), Z12
-	VFMADD231PS Z13, Z12, Z6
-	VFMADD231PS Z14, Z12, Z7
-	VFMADD231PS Z15, Z12, Z8
-	VBROADCASTSS 0(R8), Z12
-	VFMADD231PS Z13, Z12, Z9
-	VFMADD231PS Z14, Z12, Z10
-	VFMADD231PS Z15, Z12, Z11
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	PREFETCHT1 248(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l750
-	JMP l751
-l749:
-	MOVQ (step_k)(DI), DX
-l752:
+l760:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VMOVUPS 128(R12), Z15
@@ -9590,15 +9609,45 @@ l752:
 	VFMADD231PS Z15, Z12, Z11
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l760
+	JMP l761
+l757:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l762:
+	VMOVUPS 0(R12), Z13
+	VMOVUPS 64(R12), Z14
+	VMOVUPS 128(R12), Z15
+	VBROADCASTSS 0(SI), Z12
+	VFMADD231PS Z13, Z12, Z0
+	VFMADD231PS Z14, Z12, Z1
+	VFMADD231PS Z15, Z12, Z2
+	VBROADCASTSS 0(SI)(R10*1), Z12
+	VFMADD231PS Z13, Z12, Z3
+	VFMADD231PS Z14, Z12, Z4
+	VFMADD231PS Z15, Z12, Z5
+	VBROADCASTSS 0(SI)(R10*2), Z12
+	VFMADD231PS Z13, Z12, Z6
+	VFMADD231PS Z14, Z12, Z7
+	VFMADD231PS Z15, Z12, Z8
+	VBROADCASTSS 0(R8), Z12
+	VFMADD231PS Z13, Z12, Z9
+	VFMADD231PS Z14, Z12, Z10
+	VFMADD231PS Z15, Z12, Z11
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l752
-l751:
+	JNE l762
+l761:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l753
+	BTQ $0, DX; JCC l763
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l754
-	BTQ $2, DX; JCC l755
+	BTQ $1, DX; JCC l764
+	BTQ $2, DX; JCC l765
 	VBROADCASTSS (step_beta)(DI), Z13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -9646,8 +9695,8 @@ l751:
 	VMOVUPS Z14, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l756
-l755:
+	JMP l766
+l765:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -9694,9 +9743,9 @@ l755:
 	VMOVUPS Z14, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l756:
-	JMP l757
-l754:
+l766:
+	JMP l767
+l764:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -9726,10 +9775,10 @@ l754:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ DX, R14
-l757:
-	JMP l758
-l753:
-	BTQ $1, DX; JCC l759
+l767:
+	JMP l768
+l763:
+	BTQ $1, DX; JCC l769
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -9776,8 +9825,8 @@ l753:
 	VMOVUPS Z14, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l760
-l759:
+	JMP l770
+l769:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -9795,55 +9844,54 @@ l759:
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
 	ADDQ DX, R14
-l760:
-l758:
+l770:
+l768:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l745
+	JNE l753
 	ADDQ $192, BX
 	DECQ AX
-	JNE l744
+	JNE l752
 	RET
 
 TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l761:
+l771:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l762:
+l772:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l763
+	BTQ $3, DX; JCC l773
 	MOVQ R14, R12
 	MOVQ $4, DX
-l764:
+l774:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l764
+	JNE l774
 	MOVQ R15, R12
 	MOVQ $4, DX
-l765:
+l775:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l765
-l763:
+	JNE l775
+l773:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -9863,46 +9911,21 @@ l763:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l766
+	BTQ $4, DX; JCC l776
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $248, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l777
+	ADDQ $256, R13
+	JMP l778
+l777:
+	ADDQ (step_b+operand_next)(DI), R13
+l778:
 	MOVQ (step_k)(DI), DX
-l767:
-	VMOVUPS 0(R12), Z17
-	VMOVUPS 64(R12), Z18
-	VMOVUPS 128(R12), Z19
-	VMOVUPS 192(R12), Z20
-	VBROADCASTSS 0(SI), Z16
-	VFMADD231PS Z17, Z16, Z0
-	VFMADD231PS Z18, Z16, Z1
-	VFMADD231PS Z19, Z16, Z2
-	VFMADD231PS Z20, Z16, Z3
-	VBROADCASTSS 0(SI)(R10*1), Z16
-	VFMADD231PS Z17, Z16, Z4
-	VFMADD231PS Z18, Z16, Z5
-	VFMADD231PS Z19, Z16, Z6
-	VFMADD231PS Z20, Z16, Z7
-	VBROADCASTSS 0(SI)(R10*2), Z16
-	VFMADD231PS Z17, Z16, Z8
-	VFMADD231PS Z18, Z16, Z9
-	VFMADD231PS Z19, Z16, Z10
-	VFMADD231PS Z20, Z16, Z11
-	VBROADCASTSS 0(R8), Z16
-	VFMADD231PS Z17, Z16, Z12
-	VFMADD231PS Z18, Z16, Z13
-	VFMADD231PS Z19, Z16, Z14
-	VFMADD231PS Z20, Z16, Z15
-	PREFETCHT1 504(R12)
-	PREFETCHT1 440(R12)
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l767
-	JMP l768
-l766:
-	MOVQ (step_k)(DI), DX
-l769:
+l779:
 	VMOVUPS 0(R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS 128(R12), Z19
@@ -9929,15 +9952,50 @@ l769:
 	VFMADD231PS Z20, Z16, Z15
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l779
+	JMP l780
+l776:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l781:
+	VMOVUPS 0(R12), Z17
+	VMOVUPS 64(R12), Z18
+	VMOVUPS 128(R12), Z19
+	VMOVUPS 192(R12), Z20
+	VBROADCASTSS 0(SI), Z16
+	VFMADD231PS Z17, Z16, Z0
+	VFMADD231PS Z18, Z16, Z1
+	VFMADD231PS Z19, Z16, Z2
+	VFMADD231PS Z20, Z16, Z3
+	VBROADCASTSS 0(SI)(R10*1), Z16
+	VFMADD231PS Z17, Z16, Z4
+	VFMADD231PS Z18, Z16, Z5
+	VFMADD231PS Z19, Z16, Z6
+	VFMADD231PS Z20, Z16, Z7
+	VBROADCASTSS 0(SI)(R10*2), Z16
+	VFMADD231PS Z17, Z16, Z8
+	VFMADD231PS Z18, Z16, Z9
+	VFMADD231PS Z19, Z16, Z10
+	VFMADD231PS Z20, Z16, Z11
+	VBROADCASTSS 0(R8), Z16
+	VFMADD231PS Z17, Z16, Z12
+	VFMADD231PS Z18, Z16, Z13
+	VFMADD231PS Z19, Z16, Z14
+	VFMADD231PS Z20, Z16, Z15
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l769
-l768:
+	JNE l781
+l780:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l770
+	BTQ $0, DX; JCC l782
 	VBROADCASTSS (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l771
-	BTQ $2, DX; JCC l772
+	BTQ $1, DX; JCC l783
+	BTQ $2, DX; JCC l784
 	VBROADCASTSS (step_beta)(DI), Z17
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -9997,8 +10055,8 @@ l768:
 	VMOVUPS Z18, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l773
-l772:
+	JMP l785
+l784:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -10057,9 +10115,9 @@ l772:
 	VMOVUPS Z18, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l773:
-	JMP l774
-l771:
+l785:
+	JMP l786
+l783:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -10097,10 +10155,10 @@ l771:
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ DX, R14
-l774:
-	JMP l775
-l770:
-	BTQ $1, DX; JCC l776
+l786:
+	JMP l787
+l782:
+	BTQ $1, DX; JCC l788
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -10159,8 +10217,8 @@ l770:
 	VMOVUPS Z18, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l777
-l776:
+	JMP l789
+l788:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -10182,49 +10240,48 @@ l776:
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
 	ADDQ DX, R14
-l777:
-l775:
+l789:
+l787:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l762
+	JNE l772
 	ADDQ $256, BX
 	DECQ AX
-	JNE l761
+	JNE l771
 	RET
 
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l778:
+l790:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l779:
+l791:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l780
+	BTQ $3, DX; JCC l792
 	MOVQ R14, R12
 	MOVQ $5, DX
-l781:
+l793:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l781
+	JNE l793
 	MOVQ R15, R12
 	MOVQ $5, DX
-l782:
+l794:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l782
-l780:
+	JNE l794
+l792:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -10232,8 +10289,9 @@ l780:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l783:
+l795:
 	VMOVUPS 0(R12), Z6
 	VBROADCASTSS 0(SI), Z5
 	VFMADD231PS Z6, Z5, Z0
@@ -10249,12 +10307,12 @@ l783:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l783
+	JNE l795
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l784
+	BTQ $0, DX; JCC l796
 	VBROADCASTSS (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l785
-	BTQ $2, DX; JCC l786
+	BTQ $1, DX; JCC l797
+	BTQ $2, DX; JCC l798
 	VBROADCASTSS (step_beta)(DI), Z6
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -10283,8 +10341,8 @@ l783:
 	VMOVUPS Z7, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l787
-l786:
+	JMP l799
+l798:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
@@ -10312,9 +10370,9 @@ l786:
 	VMOVUPS Z7, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l787:
-	JMP l788
-l785:
+l799:
+	JMP l800
+l797:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -10331,10 +10389,10 @@ l785:
 	VMULPS Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ DX, R14
-l788:
-	JMP l789
-l784:
-	BTQ $1, DX; JCC l790
+l800:
+	JMP l801
+l796:
+	BTQ $1, DX; JCC l802
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
@@ -10362,8 +10420,8 @@ l784:
 	VMOVUPS Z7, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l791
-l790:
+	JMP l803
+l802:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
@@ -10375,51 +10433,50 @@ l790:
 	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
-l791:
-l789:
+l803:
+l801:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l779
+	JNE l791
 	ADDQ $64, BX
 	DECQ AX
-	JNE l778
+	JNE l790
 	RET
 
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l792:
+l804:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l793:
+l805:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l794
+	BTQ $3, DX; JCC l806
 	MOVQ R14, R12
 	MOVQ $5, DX
-l795:
+l807:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l795
+	JNE l807
 	MOVQ R15, R12
 	MOVQ $5, DX
-l796:
+l808:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l796
-l794:
+	JNE l808
+l806:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -10433,37 +10490,21 @@ l794:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l797
+	BTQ $4, DX; JCC l809
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l810
+	ADDQ $128, R13
+	JMP l811
+l810:
+	ADDQ (step_b+operand_next)(DI), R13
+l811:
 	MOVQ (step_k)(DI), DX
-l798:
-	VMOVUPS 0(R12), Z11
-	VMOVUPS 64(R12), Z12
-	VBROADCASTSS 0(SI), Z10
-	VFMADD231PS Z11, Z10, Z0
-	VFMADD231PS Z12, Z10, Z1
-	VBROADCASTSS 0(SI)(R10*1), Z10
-	VFMADD231PS Z11, Z10, Z2
-	VFMADD231PS Z12, Z10, Z3
-	VBROADCASTSS 0(SI)(R10*2), Z10
-	VFMADD231PS Z11, Z10, Z4
-	VFMADD231PS Z12, Z10, Z5
-	VBROADCASTSS 0(R8), Z10
-	VFMADD231PS Z11, Z10, Z6
-	VFMADD231PS Z12, Z10, Z7
-	VBROADCASTSS 0(R8)(R10*1), Z10
-	VFMADD231PS Z11, Z10, Z8
-	VFMADD231PS Z12, Z10, Z9
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l798
-	JMP l799
-l797:
-	MOVQ (step_k)(DI), DX
-l800:
+l812:
 	VMOVUPS 0(R12), Z11
 	VMOVUPS 64(R12), Z12
 	VBROADCASTSS 0(SI), Z10
@@ -10483,15 +10524,43 @@ l800:
 	VFMADD231PS Z12, Z10, Z9
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l812
+	JMP l813
+l809:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l814:
+	VMOVUPS 0(R12), Z11
+	VMOVUPS 64(R12), Z12
+	VBROADCASTSS 0(SI), Z10
+	VFMADD231PS Z11, Z10, Z0
+	VFMADD231PS Z12, Z10, Z1
+	VBROADCASTSS 0(SI)(R10*1), Z10
+	VFMADD231PS Z11, Z10, Z2
+	VFMADD231PS Z12, Z10, Z3
+	VBROADCASTSS 0(SI)(R10*2), Z10
+	VFMADD231PS Z11, Z10, Z4
+	VFMADD231PS Z12, Z10, Z5
+	VBROADCASTSS 0(R8), Z10
+	VFMADD231PS Z11, Z10, Z6
+	VFMADD231PS Z12, Z10, Z7
+	VBROADCASTSS 0(R8)(R10*1), Z10
+	VFMADD231PS Z11, Z10, Z8
+	VFMADD231PS Z12, Z10, Z9
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l800
-l799:
+	JNE l814
+l813:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l801
+	BTQ $0, DX; JCC l815
 	VBROADCASTSS (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l802
-	BTQ $2, DX; JCC l803
+	BTQ $1, DX; JCC l816
+	BTQ $2, DX; JCC l817
 	VBROADCASTSS (step_beta)(DI), Z11
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -10535,8 +10604,8 @@ l799:
 	VMOVUPS Z12, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l804
-l803:
+	JMP l818
+l817:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
@@ -10579,9 +10648,9 @@ l803:
 	VMOVUPS Z12, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l804:
-	JMP l805
-l802:
+l818:
+	JMP l819
+l816:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -10608,10 +10677,10 @@ l802:
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ DX, R14
-l805:
-	JMP l806
-l801:
-	BTQ $1, DX; JCC l807
+l819:
+	JMP l820
+l815:
+	BTQ $1, DX; JCC l821
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
@@ -10654,8 +10723,8 @@ l801:
 	VMOVUPS Z12, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l808
-l807:
+	JMP l822
+l821:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -10672,53 +10741,52 @@ l807:
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	ADDQ DX, R14
-l808:
-l806:
+l822:
+l820:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l793
+	JNE l805
 	ADDQ $128, BX
 	DECQ AX
-	JNE l792
+	JNE l804
 	RET
 
 TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l809:
+l823:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l810:
+l824:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l811
+	BTQ $3, DX; JCC l825
 	MOVQ R14, R12
 	MOVQ $5, DX
-l812:
+l826:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l812
+	JNE l826
 	MOVQ R15, R12
 	MOVQ $5, DX
-l813:
+l827:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l813
-l811:
+	JNE l827
+l825:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -10737,44 +10805,21 @@ l811:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l814
+	BTQ $4, DX; JCC l828
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $184, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l829
+	ADDQ $192, R13
+	JMP l830
+l829:
+	ADDQ (step_b+operand_next)(DI), R13
+l830:
 	MOVQ (step_k)(DI), DX
-l815:
-	VMOVUPS 0(R12), Z16
-	VMOVUPS 64(R12), Z17
-	VMOVUPS 128(R12), Z18
-	VBROADCASTSS 0(SI), Z15
-	VFMADD231PS Z16, Z15, Z0
-	VFMADD231PS Z17, Z15, Z1
-	VFMADD231PS Z18, Z15, Z2
-	VBROADCASTSS 0(SI)(R10*1), Z15
-	VFMADD231PS Z16, Z15, Z3
-	VFMADD231PS Z17, Z15, Z4
-	VFMADD231PS Z18, Z15, Z5
-	VBROADCASTSS 0(SI)(R10*2), Z15
-	VFMADD231PS Z16, Z15, Z6
-	VFMADD231PS Z17, Z15, Z7
-	VFMADD231PS Z18, Z15, Z8
-	VBROADCASTSS 0(R8), Z15
-	VFMADD231PS Z16, Z15, Z9
-	VFMADD231PS Z17, Z15, Z10
-	VFMADD231PS Z18, Z15, Z11
-	VBROADCASTSS 0(R8)(R10*1), Z15
-	VFMADD231PS Z16, Z15, Z12
-	VFMADD231PS Z17, Z15, Z13
-	VFMADD231PS Z18, Z15, Z14
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	PREFETCHT1 248(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l815
-	JMP l816
-l814:
-	MOVQ (step_k)(DI), DX
-l817:
+l831:
 	VMOVUPS 0(R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -10800,15 +10845,49 @@ l817:
 	VFMADD231PS Z18, Z15, Z14
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l831
+	JMP l832
+l828:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l833:
+	VMOVUPS 0(R12), Z16
+	VMOVUPS 64(R12), Z17
+	VMOVUPS 128(R12), Z18
+	VBROADCASTSS 0(SI), Z15
+	VFMADD231PS Z16, Z15, Z0
+	VFMADD231PS Z17, Z15, Z1
+	VFMADD231PS Z18, Z15, Z2
+	VBROADCASTSS 0(SI)(R10*1), Z15
+	VFMADD231PS Z16, Z15, Z3
+	VFMADD231PS Z17, Z15, Z4
+	VFMADD231PS Z18, Z15, Z5
+	VBROADCASTSS 0(SI)(R10*2), Z15
+	VFMADD231PS Z16, Z15, Z6
+	VFMADD231PS Z17, Z15, Z7
+	VFMADD231PS Z18, Z15, Z8
+	VBROADCASTSS 0(R8), Z15
+	VFMADD231PS Z16, Z15, Z9
+	VFMADD231PS Z17, Z15, Z10
+	VFMADD231PS Z18, Z15, Z11
+	VBROADCASTSS 0(R8)(R10*1), Z15
+	VFMADD231PS Z16, Z15, Z12
+	VFMADD231PS Z17, Z15, Z13
+	VFMADD231PS Z18, Z15, Z14
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l817
-l816:
+	JNE l833
+l832:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l818
+	BTQ $0, DX; JCC l834
 	VBROADCASTSS (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l819
-	BTQ $2, DX; JCC l820
+	BTQ $1, DX; JCC l835
+	BTQ $2, DX; JCC l836
 	VBROADCASTSS (step_beta)(DI), Z16
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -10867,8 +10946,8 @@ l816:
 	VMOVUPS Z17, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l821
-l820:
+	JMP l837
+l836:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
@@ -10926,9 +11005,9 @@ l820:
 	VMOVUPS Z17, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l821:
-	JMP l822
-l819:
+l837:
+	JMP l838
+l835:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -10965,10 +11044,10 @@ l819:
 	VMULPS Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ DX, R14
-l822:
-	JMP l823
-l818:
-	BTQ $1, DX; JCC l824
+l838:
+	JMP l839
+l834:
+	BTQ $1, DX; JCC l840
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
@@ -11026,8 +11105,8 @@ l818:
 	VMOVUPS Z17, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l825
-l824:
+	JMP l841
+l840:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -11049,55 +11128,54 @@ l824:
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	ADDQ DX, R14
-l825:
-l823:
+l841:
+l839:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l810
+	JNE l824
 	ADDQ $192, BX
 	DECQ AX
-	JNE l809
+	JNE l823
 	RET
 
 TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l826:
+l842:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l827:
+l843:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l828
+	BTQ $3, DX; JCC l844
 	MOVQ R14, R12
 	MOVQ $5, DX
-l829:
+l845:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l829
+	JNE l845
 	MOVQ R15, R12
 	MOVQ $5, DX
-l830:
+l846:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l830
-l828:
+	JNE l846
+l844:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -11121,51 +11199,21 @@ l828:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l831
+	BTQ $4, DX; JCC l847
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $248, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l848
+	ADDQ $256, R13
+	JMP l849
+l848:
+	ADDQ (step_b+operand_next)(DI), R13
+l849:
 	MOVQ (step_k)(DI), DX
-l832:
-	VMOVUPS 0(R12), Z21
-	VMOVUPS 64(R12), Z22
-	VMOVUPS 128(R12), Z23
-	VMOVUPS 192(R12), Z24
-	VBROADCASTSS 0(SI), Z20
-	VFMADD231PS Z21, Z20, Z0
-	VFMADD231PS Z22, Z20, Z1
-	VFMADD231PS Z23, Z20, Z2
-	VFMADD231PS Z24, Z20, Z3
-	VBROADCASTSS 0(SI)(R10*1), Z20
-	VFMADD231PS Z21, Z20, Z4
-	VFMADD231PS Z22, Z20, Z5
-	VFMADD231PS Z23, Z20, Z6
-	VFMADD231PS Z24, Z20, Z7
-	VBROADCASTSS 0(SI)(R10*2), Z20
-	VFMADD231PS Z21, Z20, Z8
-	VFMADD231PS Z22, Z20, Z9
-	VFMADD231PS Z23, Z20, Z10
-	VFMADD231PS Z24, Z20, Z11
-	VBROADCASTSS 0(R8), Z20
-	VFMADD231PS Z21, Z20, Z12
-	VFMADD231PS Z22, Z20, Z13
-	VFMADD231PS Z23, Z20, Z14
-	VFMADD231PS Z24, Z20, Z15
-	VBROADCASTSS 0(R8)(R10*1), Z20
-	VFMADD231PS Z21, Z20, Z16
-	VFMADD231PS Z22, Z20, Z17
-	VFMADD231PS Z23, Z20, Z18
-	VFMADD231PS Z24, Z20, Z19
-	PREFETCHT1 504(R12)
-	PREFETCHT1 440(R12)
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l832
-	JMP l833
-l831:
-	MOVQ (step_k)(DI), DX
-l834:
+l850:
 	VMOVUPS 0(R12), Z21
 	VMOVUPS 64(R12), Z22
 	VMOVUPS 128(R12), Z23
@@ -11197,15 +11245,55 @@ l834:
 	VFMADD231PS Z24, Z20, Z19
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l850
+	JMP l851
+l847:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l852:
+	VMOVUPS 0(R12), Z21
+	VMOVUPS 64(R12), Z22
+	VMOVUPS 128(R12), Z23
+	VMOVUPS 192(R12), Z24
+	VBROADCASTSS 0(SI), Z20
+	VFMADD231PS Z21, Z20, Z0
+	VFMADD231PS Z22, Z20, Z1
+	VFMADD231PS Z23, Z20, Z2
+	VFMADD231PS Z24, Z20, Z3
+	VBROADCASTSS 0(SI)(R10*1), Z20
+	VFMADD231PS Z21, Z20, Z4
+	VFMADD231PS Z22, Z20, Z5
+	VFMADD231PS Z23, Z20, Z6
+	VFMADD231PS Z24, Z20, Z7
+	VBROADCASTSS 0(SI)(R10*2), Z20
+	VFMADD231PS Z21, Z20, Z8
+	VFMADD231PS Z22, Z20, Z9
+	VFMADD231PS Z23, Z20, Z10
+	VFMADD231PS Z24, Z20, Z11
+	VBROADCASTSS 0(R8), Z20
+	VFMADD231PS Z21, Z20, Z12
+	VFMADD231PS Z22, Z20, Z13
+	VFMADD231PS Z23, Z20, Z14
+	VFMADD231PS Z24, Z20, Z15
+	VBROADCASTSS 0(R8)(R10*1), Z20
+	VFMADD231PS Z21, Z20, Z16
+	VFMADD231PS Z22, Z20, Z17
+	VFMADD231PS Z23, Z20, Z18
+	VFMADD231PS Z24, Z20, Z19
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l834
-l833:
+	JNE l852
+l851:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l835
+	BTQ $0, DX; JCC l853
 	VBROADCASTSS (step_alpha)(DI), Z20
-	BTQ $1, DX; JCC l836
-	BTQ $2, DX; JCC l837
+	BTQ $1, DX; JCC l854
+	BTQ $2, DX; JCC l855
 	VBROADCASTSS (step_beta)(DI), Z21
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -11279,8 +11367,8 @@ l833:
 	VMOVUPS Z22, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l838
-l837:
+	JMP l856
+l855:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z22
@@ -11353,9 +11441,9 @@ l837:
 	VMOVUPS Z22, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l838:
-	JMP l839
-l836:
+l856:
+	JMP l857
+l854:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -11402,10 +11490,10 @@ l836:
 	VMULPS Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ DX, R14
-l839:
-	JMP l840
-l835:
-	BTQ $1, DX; JCC l841
+l857:
+	JMP l858
+l853:
+	BTQ $1, DX; JCC l859
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z22
@@ -11478,8 +11566,8 @@ l835:
 	VMOVUPS Z22, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l842
-l841:
+	JMP l860
+l859:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -11506,49 +11594,48 @@ l841:
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
 	ADDQ DX, R14
-l842:
-l840:
+l860:
+l858:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l827
+	JNE l843
 	ADDQ $256, BX
 	DECQ AX
-	JNE l826
+	JNE l842
 	RET
 
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l843:
+l861:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l844:
+l862:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l845
+	BTQ $3, DX; JCC l863
 	MOVQ R14, R12
 	MOVQ $6, DX
-l846:
+l864:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l846
+	JNE l864
 	MOVQ R15, R12
 	MOVQ $6, DX
-l847:
+l865:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l847
-l845:
+	JNE l865
+l863:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -11557,8 +11644,9 @@ l845:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l848:
+l866:
 	VMOVUPS 0(R12), Z7
 	VBROADCASTSS 0(SI), Z6
 	VFMADD231PS Z7, Z6, Z0
@@ -11576,12 +11664,12 @@ l848:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l848
+	JNE l866
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l849
+	BTQ $0, DX; JCC l867
 	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l850
-	BTQ $2, DX; JCC l851
+	BTQ $1, DX; JCC l868
+	BTQ $2, DX; JCC l869
 	VBROADCASTSS (step_beta)(DI), Z7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -11615,8 +11703,8 @@ l848:
 	VMOVUPS Z8, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l852
-l851:
+	JMP l870
+l869:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -11649,9 +11737,9 @@ l851:
 	VMOVUPS Z8, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l852:
-	JMP l853
-l850:
+l870:
+	JMP l871
+l868:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -11671,10 +11759,10 @@ l850:
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ DX, R14
-l853:
-	JMP l854
-l849:
-	BTQ $1, DX; JCC l855
+l871:
+	JMP l872
+l867:
+	BTQ $1, DX; JCC l873
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -11707,8 +11795,8 @@ l849:
 	VMOVUPS Z8, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l856
-l855:
+	JMP l874
+l873:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
@@ -11722,51 +11810,50 @@ l855:
 	ADDQ DX, R14
 	VMOVUPS Z5, 0(R14)
 	ADDQ DX, R14
-l856:
-l854:
+l874:
+l872:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l844
+	JNE l862
 	ADDQ $64, BX
 	DECQ AX
-	JNE l843
+	JNE l861
 	RET
 
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l857:
+l875:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l858:
+l876:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l859
+	BTQ $3, DX; JCC l877
 	MOVQ R14, R12
 	MOVQ $6, DX
-l860:
+l878:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l860
+	JNE l878
 	MOVQ R15, R12
 	MOVQ $6, DX
-l861:
+l879:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l861
-l859:
+	JNE l879
+l877:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -11782,40 +11869,21 @@ l859:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l862
+	BTQ $4, DX; JCC l880
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l881
+	ADDQ $128, R13
+	JMP l882
+l881:
+	ADDQ (step_b+operand_next)(DI), R13
+l882:
 	MOVQ (step_k)(DI), DX
-l863:
-	VMOVUPS 0(R12), Z13
-	VMOVUPS 64(R12), Z14
-	VBROADCASTSS 0(SI), Z12
-	VFMADD231PS Z13, Z12, Z0
-	VFMADD231PS Z14, Z12, Z1
-	VBROADCASTSS 0(SI)(R10*1), Z12
-	VFMADD231PS Z13, Z12, Z2
-	VFMADD231PS Z14, Z12, Z3
-	VBROADCASTSS 0(SI)(R10*2), Z12
-	VFMADD231PS Z13, Z12, Z4
-	VFMADD231PS Z14, Z12, Z5
-	VBROADCASTSS 0(R8), Z12
-	VFMADD231PS Z13, Z12, Z6
-	VFMADD231PS Z14, Z12, Z7
-	VBROADCASTSS 0(R8)(R10*1), Z12
-	VFMADD231PS Z13, Z12, Z8
-	VFMADD231PS Z14, Z12, Z9
-	VBROADCASTSS 0(R8)(R10*2), Z12
-	VFMADD231PS Z13, Z12, Z10
-	VFMADD231PS Z14, Z12, Z11
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l863
-	JMP l864
-l862:
-	MOVQ (step_k)(DI), DX
-l865:
+l883:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VBROADCASTSS 0(SI), Z12
@@ -11838,15 +11906,46 @@ l865:
 	VFMADD231PS Z14, Z12, Z11
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l883
+	JMP l884
+l880:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l885:
+	VMOVUPS 0(R12), Z13
+	VMOVUPS 64(R12), Z14
+	VBROADCASTSS 0(SI), Z12
+	VFMADD231PS Z13, Z12, Z0
+	VFMADD231PS Z14, Z12, Z1
+	VBROADCASTSS 0(SI)(R10*1), Z12
+	VFMADD231PS Z13, Z12, Z2
+	VFMADD231PS Z14, Z12, Z3
+	VBROADCASTSS 0(SI)(R10*2), Z12
+	VFMADD231PS Z13, Z12, Z4
+	VFMADD231PS Z14, Z12, Z5
+	VBROADCASTSS 0(R8), Z12
+	VFMADD231PS Z13, Z12, Z6
+	VFMADD231PS Z14, Z12, Z7
+	VBROADCASTSS 0(R8)(R10*1), Z12
+	VFMADD231PS Z13, Z12, Z8
+	VFMADD231PS Z14, Z12, Z9
+	VBROADCASTSS 0(R8)(R10*2), Z12
+	VFMADD231PS Z13, Z12, Z10
+	VFMADD231PS Z14, Z12, Z11
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l865
-l864:
+	JNE l885
+l884:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l866
+	BTQ $0, DX; JCC l886
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l867
-	BTQ $2, DX; JCC l868
+	BTQ $1, DX; JCC l887
+	BTQ $2, DX; JCC l888
 	VBROADCASTSS (step_beta)(DI), Z13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -11898,8 +11997,8 @@ l864:
 	VMOVUPS Z14, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l869
-l868:
+	JMP l889
+l888:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -11950,9 +12049,9 @@ l868:
 	VMOVUPS Z14, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l869:
-	JMP l870
-l867:
+l889:
+	JMP l890
+l887:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -11984,10 +12083,10 @@ l867:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ DX, R14
-l870:
-	JMP l871
-l866:
-	BTQ $1, DX; JCC l872
+l890:
+	JMP l891
+l886:
+	BTQ $1, DX; JCC l892
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -12038,8 +12137,8 @@ l866:
 	VMOVUPS Z14, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l873
-l872:
+	JMP l893
+l892:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -12059,53 +12158,52 @@ l872:
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS Z11, 64(R14)
 	ADDQ DX, R14
-l873:
-l871:
+l893:
+l891:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l858
+	JNE l876
 	ADDQ $128, BX
 	DECQ AX
-	JNE l857
+	JNE l875
 	RET
 
 TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l874:
+l894:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l875:
+l895:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l876
+	BTQ $3, DX; JCC l896
 	MOVQ R14, R12
 	MOVQ $6, DX
-l877:
+l897:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l877
+	JNE l897
 	MOVQ R15, R12
 	MOVQ $6, DX
-l878:
+l898:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l878
-l876:
+	JNE l898
+l896:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -12127,48 +12225,21 @@ l876:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l879
+	BTQ $4, DX; JCC l899
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $184, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l900
+	ADDQ $192, R13
+	JMP l901
+l900:
+	ADDQ (step_b+operand_next)(DI), R13
+l901:
 	MOVQ (step_k)(DI), DX
-l880:
-	VMOVUPS 0(R12), Z19
-	VMOVUPS 64(R12), Z20
-	VMOVUPS 128(R12), Z21
-	VBROADCASTSS 0(SI), Z18
-	VFMADD231PS Z19, Z18, Z0
-	VFMADD231PS Z20, Z18, Z1
-	VFMADD231PS Z21, Z18, Z2
-	VBROADCASTSS 0(SI)(R10*1), Z18
-	VFMADD231PS Z19, Z18, Z3
-	VFMADD231PS Z20, Z18, Z4
-	VFMADD231PS Z21, Z18, Z5
-	VBROADCASTSS 0(SI)(R10*2), Z18
-	VFMADD231PS Z19, Z18, Z6
-	VFMADD231PS Z20, Z18, Z7
-	VFMADD231PS Z21, Z18, Z8
-	VBROADCASTSS 0(R8), Z18
-	VFMADD231PS Z19, Z18, Z9
-	VFMADD231PS Z20, Z18, Z10
-	VFMADD231PS Z21, Z18, Z11
-	VBROADCASTSS 0(R8)(R10*1), Z18
-	VFMADD231PS Z19, Z18, Z12
-	VFMADD231PS Z20, Z18, Z13
-	VFMADD231PS Z21, Z18, Z14
-	VBROADCASTSS 0(R8)(R10*2), Z18
-	VFMADD231PS Z19, Z18, Z15
-	VFMADD231PS Z20, Z18, Z16
-	VFMADD231PS Z21, Z18, Z17
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	PREFETCHT1 248(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l880
-	JMP l881
-l879:
-	MOVQ (step_k)(DI), DX
-l882:
+l902:
 	VMOVUPS 0(R12), Z19
 	VMOVUPS 64(R12), Z20
 	VMOVUPS 128(R12), Z21
@@ -12198,15 +12269,53 @@ l882:
 	VFMADD231PS Z21, Z18, Z17
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l902
+	JMP l903
+l899:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l904:
+	VMOVUPS 0(R12), Z19
+	VMOVUPS 64(R12), Z20
+	VMOVUPS 128(R12), Z21
+	VBROADCASTSS 0(SI), Z18
+	VFMADD231PS Z19, Z18, Z0
+	VFMADD231PS Z20, Z18, Z1
+	VFMADD231PS Z21, Z18, Z2
+	VBROADCASTSS 0(SI)(R10*1), Z18
+	VFMADD231PS Z19, Z18, Z3
+	VFMADD231PS Z20, Z18, Z4
+	VFMADD231PS Z21, Z18, Z5
+	VBROADCASTSS 0(SI)(R10*2), Z18
+	VFMADD231PS Z19, Z18, Z6
+	VFMADD231PS Z20, Z18, Z7
+	VFMADD231PS Z21, Z18, Z8
+	VBROADCASTSS 0(R8), Z18
+	VFMADD231PS Z19, Z18, Z9
+	VFMADD231PS Z20, Z18, Z10
+	VFMADD231PS Z21, Z18, Z11
+	VBROADCASTSS 0(R8)(R10*1), Z18
+	VFMADD231PS Z19, Z18, Z12
+	VFMADD231PS Z20, Z18, Z13
+	VFMADD231PS Z21, Z18, Z14
+	VBROADCASTSS 0(R8)(R10*2), Z18
+	VFMADD231PS Z19, Z18, Z15
+	VFMADD231PS Z20, Z18, Z16
+	VFMADD231PS Z21, Z18, Z17
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l882
-l881:
+	JNE l904
+l903:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l883
+	BTQ $0, DX; JCC l905
 	VBROADCASTSS (step_alpha)(DI), Z18
-	BTQ $1, DX; JCC l884
-	BTQ $2, DX; JCC l885
+	BTQ $1, DX; JCC l906
+	BTQ $2, DX; JCC l907
 	VBROADCASTSS (step_beta)(DI), Z19
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -12276,8 +12385,8 @@ l881:
 	VMOVUPS Z20, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l886
-l885:
+	JMP l908
+l907:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z20
@@ -12346,9 +12455,9 @@ l885:
 	VMOVUPS Z20, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l886:
-	JMP l887
-l884:
+l908:
+	JMP l909
+l906:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -12392,10 +12501,10 @@ l884:
 	VMULPS Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ DX, R14
-l887:
-	JMP l888
-l883:
-	BTQ $1, DX; JCC l889
+l909:
+	JMP l910
+l905:
+	BTQ $1, DX; JCC l911
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z20
@@ -12464,8 +12573,8 @@ l883:
 	VMOVUPS Z20, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l890
-l889:
+	JMP l912
+l911:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -12491,55 +12600,54 @@ l889:
 	VMOVUPS Z16, 64(R14)
 	VMOVUPS Z17, 128(R14)
 	ADDQ DX, R14
-l890:
-l888:
+l912:
+l910:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l875
+	JNE l895
 	ADDQ $192, BX
 	DECQ AX
-	JNE l874
+	JNE l894
 	RET
 
 TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l891:
+l913:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l892:
+l914:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l893
+	BTQ $3, DX; JCC l915
 	MOVQ R14, R12
 	MOVQ $6, DX
-l894:
+l916:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l894
+	JNE l916
 	MOVQ R15, R12
 	MOVQ $6, DX
-l895:
+l917:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l895
-l893:
+	JNE l917
+l915:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -12567,56 +12675,21 @@ l893:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l896
+	BTQ $4, DX; JCC l918
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $248, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l919
+	ADDQ $256, R13
+	JMP l920
+l919:
+	ADDQ (step_b+operand_next)(DI), R13
+l920:
 	MOVQ (step_k)(DI), DX
-l897:
-	VMOVUPS 0(R12), Z25
-	VMOVUPS 64(R12), Z26
-	VMOVUPS 128(R12), Z27
-	VMOVUPS 192(R12), Z28
-	VBROADCASTSS 0(SI), Z24
-	VFMADD231PS Z25, Z24, Z0
-	VFMADD231PS Z26, Z24, Z1
-	VFMADD231PS Z27, Z24, Z2
-	VFMADD231PS Z28, Z24, Z3
-	VBROADCASTSS 0(SI)(R10*1), Z24
-	VFMADD231PS Z25, Z24, Z4
-	VFMADD231PS Z26, Z24, Z5
-	VFMADD231PS Z27, Z24, Z6
-	VFMADD231PS Z28, Z24, Z7
-	VBROADCASTSS 0(SI)(R10*2), Z24
-	VFMADD231PS Z25, Z24, Z8
-	VFMADD231PS Z26, Z24, Z9
-	VFMADD231PS Z27, Z24, Z10
-	VFMADD231PS Z28, Z24, Z11
-	VBROADCASTSS 0(R8), Z24
-	VFMADD231PS Z25, Z24, Z12
-	VFMADD231PS Z26, Z24, Z13
-	VFMADD231PS Z27, Z24, Z14
-	VFMADD231PS Z28, Z24, Z15
-	VBROADCASTSS 0(R8)(R10*1), Z24
-	VFMADD231PS Z25, Z24, Z16
-	VFMADD231PS Z26, Z24, Z17
-	VFMADD231PS Z27, Z24, Z18
-	VFMADD231PS Z28, Z24, Z19
-	VBROADCASTSS 0(R8)(R10*2), Z24
-	VFMADD231PS Z25, Z24, Z20
-	VFMADD231PS Z26, Z24, Z21
-	VFMADD231PS Z27, Z24, Z22
-	VFMADD231PS Z28, Z24, Z23
-	PREFETCHT1 504(R12)
-	PREFETCHT1 440(R12)
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l897
-	JMP l898
-l896:
-	MOVQ (step_k)(DI), DX
-l899:
+l921:
 	VMOVUPS 0(R12), Z25
 	VMOVUPS 64(R12), Z26
 	VMOVUPS 128(R12), Z27
@@ -12653,15 +12726,60 @@ l899:
 	VFMADD231PS Z28, Z24, Z23
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l921
+	JMP l922
+l918:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l923:
+	VMOVUPS 0(R12), Z25
+	VMOVUPS 64(R12), Z26
+	VMOVUPS 128(R12), Z27
+	VMOVUPS 192(R12), Z28
+	VBROADCASTSS 0(SI), Z24
+	VFMADD231PS Z25, Z24, Z0
+	VFMADD231PS Z26, Z24, Z1
+	VFMADD231PS Z27, Z24, Z2
+	VFMADD231PS Z28, Z24, Z3
+	VBROADCASTSS 0(SI)(R10*1), Z24
+	VFMADD231PS Z25, Z24, Z4
+	VFMADD231PS Z26, Z24, Z5
+	VFMADD231PS Z27, Z24, Z6
+	VFMADD231PS Z28, Z24, Z7
+	VBROADCASTSS 0(SI)(R10*2), Z24
+	VFMADD231PS Z25, Z24, Z8
+	VFMADD231PS Z26, Z24, Z9
+	VFMADD231PS Z27, Z24, Z10
+	VFMADD231PS Z28, Z24, Z11
+	VBROADCASTSS 0(R8), Z24
+	VFMADD231PS Z25, Z24, Z12
+	VFMADD231PS Z26, Z24, Z13
+	VFMADD231PS Z27, Z24, Z14
+	VFMADD231PS Z28, Z24, Z15
+	VBROADCASTSS 0(R8)(R10*1), Z24
+	VFMADD231PS Z25, Z24, Z16
+	VFMADD231PS Z26, Z24, Z17
+	VFMADD231PS Z27, Z24, Z18
+	VFMADD231PS Z28, Z24, Z19
+	VBROADCASTSS 0(R8)(R10*2), Z24
+	VFMADD231PS Z25, Z24, Z20
+	VFMADD231PS Z26, Z24, Z21
+	VFMADD231PS Z27, Z24, Z22
+	VFMADD231PS Z28, Z24, Z23
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l899
-l898:
+	JNE l923
+l922:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l900
+	BTQ $0, DX; JCC l924
 	VBROADCASTSS (step_alpha)(DI), Z24
-	BTQ $1, DX; JCC l901
-	BTQ $2, DX; JCC l902
+	BTQ $1, DX; JCC l925
+	BTQ $2, DX; JCC l926
 	VBROADCASTSS (step_beta)(DI), Z25
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -12749,8 +12867,8 @@ l898:
 	VMOVUPS Z26, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l903
-l902:
+	JMP l927
+l926:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z26
@@ -12837,9 +12955,9 @@ l902:
 	VMOVUPS Z26, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l903:
-	JMP l904
-l901:
+l927:
+	JMP l928
+l925:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -12895,10 +13013,10 @@ l901:
 	VMULPS Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ DX, R14
-l904:
-	JMP l905
-l900:
-	BTQ $1, DX; JCC l906
+l928:
+	JMP l929
+l924:
+	BTQ $1, DX; JCC l930
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z26
@@ -12985,8 +13103,8 @@ l900:
 	VMOVUPS Z26, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l907
-l906:
+	JMP l931
+l930:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -13018,51 +13136,50 @@ l906:
 	VMOVUPS Z22, 128(R14)
 	VMOVUPS Z23, 192(R14)
 	ADDQ DX, R14
-l907:
-l905:
+l931:
+l929:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l892
+	JNE l914
 	ADDQ $256, BX
 	DECQ AX
-	JNE l891
+	JNE l913
 	RET
 
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l908:
+l932:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l909:
+l933:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l910
+	BTQ $3, DX; JCC l934
 	MOVQ R14, R12
 	MOVQ $7, DX
-l911:
+l935:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l911
+	JNE l935
 	MOVQ R15, R12
 	MOVQ $7, DX
-l912:
+l936:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l912
-l910:
+	JNE l936
+l934:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -13072,8 +13189,9 @@ l910:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l913:
+l937:
 	VMOVUPS 0(R12), Z8
 	VBROADCASTSS 0(SI), Z7
 	VFMADD231PS Z8, Z7, Z0
@@ -13094,12 +13212,12 @@ l913:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l913
+	JNE l937
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l914
+	BTQ $0, DX; JCC l938
 	VBROADCASTSS (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l915
-	BTQ $2, DX; JCC l916
+	BTQ $1, DX; JCC l939
+	BTQ $2, DX; JCC l940
 	VBROADCASTSS (step_beta)(DI), Z8
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -13138,8 +13256,8 @@ l913:
 	VMOVUPS Z9, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l917
-l916:
+	JMP l941
+l940:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
@@ -13177,9 +13295,9 @@ l916:
 	VMOVUPS Z9, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l917:
-	JMP l918
-l915:
+l941:
+	JMP l942
+l939:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -13202,10 +13320,10 @@ l915:
 	VMULPS Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ DX, R14
-l918:
-	JMP l919
-l914:
-	BTQ $1, DX; JCC l920
+l942:
+	JMP l943
+l938:
+	BTQ $1, DX; JCC l944
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
@@ -13243,8 +13361,8 @@ l914:
 	VMOVUPS Z9, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l921
-l920:
+	JMP l945
+l944:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
@@ -13260,53 +13378,52 @@ l920:
 	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	ADDQ DX, R14
-l921:
-l919:
+l945:
+l943:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l909
+	JNE l933
 	ADDQ $64, BX
 	DECQ AX
-	JNE l908
+	JNE l932
 	RET
 
 TEXT product7x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l922:
+l946:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l923:
+l947:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l924
+	BTQ $3, DX; JCC l948
 	MOVQ R14, R12
 	MOVQ $7, DX
-l925:
+l949:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l925
+	JNE l949
 	MOVQ R15, R12
 	MOVQ $7, DX
-l926:
+l950:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l926
-l924:
+	JNE l950
+l948:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -13324,44 +13441,21 @@ l924:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l927
+	BTQ $4, DX; JCC l951
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l952
+	ADDQ $128, R13
+	JMP l953
+l952:
+	ADDQ (step_b+operand_next)(DI), R13
+l953:
 	MOVQ (step_k)(DI), DX
-l928:
-	VMOVUPS 0(R12), Z15
-	VMOVUPS 64(R12), Z16
-	VBROADCASTSS 0(SI), Z14
-	VFMADD231PS Z15, Z14, Z0
-	VFMADD231PS Z16, Z14, Z1
-	VBROADCASTSS 0(SI)(R10*1), Z14
-	VFMADD231PS Z15, Z14, Z2
-	VFMADD231PS Z16, Z14, Z3
-	VBROADCASTSS 0(SI)(R10*2), Z14
-	VFMADD231PS Z15, Z14, Z4
-	VFMADD231PS Z16, Z14, Z5
-	VBROADCASTSS 0(R8), Z14
-	VFMADD231PS Z15, Z14, Z6
-	VFMADD231PS Z16, Z14, Z7
-	VBROADCASTSS 0(R8)(R10*1), Z14
-	VFMADD231PS Z15, Z14, Z8
-	VFMADD231PS Z16, Z14, Z9
-	VBROADCASTSS 0(R8)(R10*2), Z14
-	VFMADD231PS Z15, Z14, Z10
-	VFMADD231PS Z16, Z14, Z11
-	VBROADCASTSS 0(R9), Z14
-	VFMADD231PS Z15, Z14, Z12
-	VFMADD231PS Z16, Z14, Z13
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R11, R9
-	ADDQ R13, R12
-	DECQ DX
-	JNE l928
-	JMP l929
-l927:
-	MOVQ (step_k)(DI), DX
-l930:
+l954:
 	VMOVUPS 0(R12), Z15
 	VMOVUPS 64(R12), Z16
 	VBROADCASTSS 0(SI), Z14
@@ -13388,15 +13482,50 @@ l930:
 	ADDQ R11, SI
 	ADDQ R11, R8
 	ADDQ R11, R9
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l954
+	JMP l955
+l951:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l956:
+	VMOVUPS 0(R12), Z15
+	VMOVUPS 64(R12), Z16
+	VBROADCASTSS 0(SI), Z14
+	VFMADD231PS Z15, Z14, Z0
+	VFMADD231PS Z16, Z14, Z1
+	VBROADCASTSS 0(SI)(R10*1), Z14
+	VFMADD231PS Z15, Z14, Z2
+	VFMADD231PS Z16, Z14, Z3
+	VBROADCASTSS 0(SI)(R10*2), Z14
+	VFMADD231PS Z15, Z14, Z4
+	VFMADD231PS Z16, Z14, Z5
+	VBROADCASTSS 0(R8), Z14
+	VFMADD231PS Z15, Z14, Z6
+	VFMADD231PS Z16, Z14, Z7
+	VBROADCASTSS 0(R8)(R10*1), Z14
+	VFMADD231PS Z15, Z14, Z8
+	VFMADD231PS Z16, Z14, Z9
+	VBROADCASTSS 0(R8)(R10*2), Z14
+	VFMADD231PS Z15, Z14, Z10
+	VFMADD231PS Z16, Z14, Z11
+	VBROADCASTSS 0(R9), Z14
+	VFMADD231PS Z15, Z14, Z12
+	VFMADD231PS Z16, Z14, Z13
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l930
-l929:
+	JNE l956
+l955:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l931
+	BTQ $0, DX; JCC l957
 	VBROADCASTSS (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l932
-	BTQ $2, DX; JCC l933
+	BTQ $1, DX; JCC l958
+	BTQ $2, DX; JCC l959
 	VBROADCASTSS (step_beta)(DI), Z15
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -13456,8 +13585,8 @@ l929:
 	VMOVUPS Z16, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l934
-l933:
+	JMP l960
+l959:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
@@ -13516,9 +13645,9 @@ l933:
 	VMOVUPS Z16, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l934:
-	JMP l935
-l932:
+l960:
+	JMP l961
+l958:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -13555,10 +13684,10 @@ l932:
 	VMULPS Z13, Z14, Z16
 	VMOVUPS Z16, 64(R14)
 	ADDQ DX, R14
-l935:
-	JMP l936
-l931:
-	BTQ $1, DX; JCC l937
+l961:
+	JMP l962
+l957:
+	BTQ $1, DX; JCC l963
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
@@ -13617,8 +13746,8 @@ l931:
 	VMOVUPS Z16, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l938
-l937:
+	JMP l964
+l963:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -13641,51 +13770,50 @@ l937:
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	ADDQ DX, R14
-l938:
-l936:
+l964:
+l962:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l923
+	JNE l947
 	ADDQ $128, BX
 	DECQ AX
-	JNE l922
+	JNE l946
 	RET
 
 TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l939:
+l965:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l940:
+l966:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l941
+	BTQ $3, DX; JCC l967
 	MOVQ R14, R12
 	MOVQ $8, DX
-l942:
+l968:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l942
+	JNE l968
 	MOVQ R15, R12
 	MOVQ $8, DX
-l943:
+l969:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l943
-l941:
+	JNE l969
+l967:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -13697,37 +13825,21 @@ l941:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l944
+	BTQ $4, DX; JCC l970
+	MOVQ $0, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $56, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l971
+	ADDQ $64, R13
+	JMP l972
+l971:
+	ADDQ (step_b+operand_next)(DI), R13
+l972:
 	MOVQ (step_k)(DI), DX
-l945:
-	VMOVUPS 0(R12), Z9
-	VBROADCASTSS 0(SI), Z8
-	VFMADD231PS Z9, Z8, Z0
-	VBROADCASTSS 0(SI)(R10*1), Z8
-	VFMADD231PS Z9, Z8, Z1
-	VBROADCASTSS 0(SI)(R10*2), Z8
-	VFMADD231PS Z9, Z8, Z2
-	VBROADCASTSS 0(R8), Z8
-	VFMADD231PS Z9, Z8, Z3
-	VBROADCASTSS 0(R8)(R10*1), Z8
-	VFMADD231PS Z9, Z8, Z4
-	VBROADCASTSS 0(R8)(R10*2), Z8
-	VFMADD231PS Z9, Z8, Z5
-	VBROADCASTSS 0(R9), Z8
-	VFMADD231PS Z9, Z8, Z6
-	VBROADCASTSS 0(R9)(R10*1), Z8
-	VFMADD231PS Z9, Z8, Z7
-	PREFETCHT1 120(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R11, R9
-	ADDQ R13, R12
-	DECQ DX
-	JNE l945
-	JMP l946
-l944:
-	MOVQ (step_k)(DI), DX
-l947:
+l973:
 	VMOVUPS 0(R12), Z9
 	VBROADCASTSS 0(SI), Z8
 	VFMADD231PS Z9, Z8, Z0
@@ -13748,15 +13860,44 @@ l947:
 	ADDQ R11, SI
 	ADDQ R11, R8
 	ADDQ R11, R9
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l973
+	JMP l974
+l970:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l975:
+	VMOVUPS 0(R12), Z9
+	VBROADCASTSS 0(SI), Z8
+	VFMADD231PS Z9, Z8, Z0
+	VBROADCASTSS 0(SI)(R10*1), Z8
+	VFMADD231PS Z9, Z8, Z1
+	VBROADCASTSS 0(SI)(R10*2), Z8
+	VFMADD231PS Z9, Z8, Z2
+	VBROADCASTSS 0(R8), Z8
+	VFMADD231PS Z9, Z8, Z3
+	VBROADCASTSS 0(R8)(R10*1), Z8
+	VFMADD231PS Z9, Z8, Z4
+	VBROADCASTSS 0(R8)(R10*2), Z8
+	VFMADD231PS Z9, Z8, Z5
+	VBROADCASTSS 0(R9), Z8
+	VFMADD231PS Z9, Z8, Z6
+	VBROADCASTSS 0(R9)(R10*1), Z8
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l947
-l946:
+	JNE l975
+l974:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l948
+	BTQ $0, DX; JCC l976
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l949
-	BTQ $2, DX; JCC l950
+	BTQ $1, DX; JCC l977
+	BTQ $2, DX; JCC l978
 	VBROADCASTSS (step_beta)(DI), Z9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -13800,8 +13941,8 @@ l946:
 	VMOVUPS Z10, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l951
-l950:
+	JMP l979
+l978:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -13844,9 +13985,9 @@ l950:
 	VMOVUPS Z10, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l951:
-	JMP l952
-l949:
+l979:
+	JMP l980
+l977:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -13872,10 +14013,10 @@ l949:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ DX, R14
-l952:
-	JMP l953
-l948:
-	BTQ $1, DX; JCC l954
+l980:
+	JMP l981
+l976:
+	BTQ $1, DX; JCC l982
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -13918,8 +14059,8 @@ l948:
 	VMOVUPS Z10, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l955
-l954:
+	JMP l983
+l982:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
@@ -13937,53 +14078,52 @@ l954:
 	ADDQ DX, R14
 	VMOVUPS Z7, 0(R14)
 	ADDQ DX, R14
-l955:
-l953:
+l983:
+l981:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l940
+	JNE l966
 	ADDQ $64, BX
 	DECQ AX
-	JNE l939
+	JNE l965
 	RET
 
 TEXT product8x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l956:
+l984:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l957:
+l985:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l958
+	BTQ $3, DX; JCC l986
 	MOVQ R14, R12
 	MOVQ $8, DX
-l959:
+l987:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l959
+	JNE l987
 	MOVQ R15, R12
 	MOVQ $8, DX
-l960:
+l988:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l960
-l958:
+	JNE l988
+l986:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -14003,47 +14143,21 @@ l958:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l961
+	BTQ $4, DX; JCC l989
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l990
+	ADDQ $128, R13
+	JMP l991
+l990:
+	ADDQ (step_b+operand_next)(DI), R13
+l991:
 	MOVQ (step_k)(DI), DX
-l962:
-	VMOVUPS 0(R12), Z17
-	VMOVUPS 64(R12), Z18
-	VBROADCASTSS 0(SI), Z16
-	VFMADD231PS Z17, Z16, Z0
-	VFMADD231PS Z18, Z16, Z1
-	VBROADCASTSS 0(SI)(R10*1), Z16
-	VFMADD231PS Z17, Z16, Z2
-	VFMADD231PS Z18, Z16, Z3
-	VBROADCASTSS 0(SI)(R10*2), Z16
-	VFMADD231PS Z17, Z16, Z4
-	VFMADD231PS Z18, Z16, Z5
-	VBROADCASTSS 0(R8), Z16
-	VFMADD231PS Z17, Z16, Z6
-	VFMADD231PS Z18, Z16, Z7
-	VBROADCASTSS 0(R8)(R10*1), Z16
-	VFMADD231PS Z17, Z16, Z8
-	VFMADD231PS Z18, Z16, Z9
-	VBROADCASTSS 0(R8)(R10*2), Z16
-	VFMADD231PS Z17, Z16, Z10
-	VFMADD231PS Z18, Z16, Z11
-	VBROADCASTSS 0(R9), Z16
-	VFMADD231PS Z17, Z16, Z12
-	VFMADD231PS Z18, Z16, Z13
-	VBROADCASTSS 0(R9)(R10*1), Z16
-	VFMADD231PS Z17, Z16, Z14
-	VFMADD231PS Z18, Z16, Z15
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R11, R9
-	ADDQ R13, R12
-	DECQ DX
-	JNE l962
-	JMP l963
-l961:
-	MOVQ (step_k)(DI), DX
-l964:
+l992:
 	VMOVUPS 0(R12), Z17
 	VMOVUPS 64(R12), Z18
 	VBROADCASTSS 0(SI), Z16
@@ -14073,15 +14187,53 @@ l964:
 	ADDQ R11, SI
 	ADDQ R11, R8
 	ADDQ R11, R9
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l992
+	JMP l993
+l989:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l994:
+	VMOVUPS 0(R12), Z17
+	VMOVUPS 64(R12), Z18
+	VBROADCASTSS 0(SI), Z16
+	VFMADD231PS Z17, Z16, Z0
+	VFMADD231PS Z18, Z16, Z1
+	VBROADCASTSS 0(SI)(R10*1), Z16
+	VFMADD231PS Z17, Z16, Z2
+	VFMADD231PS Z18, Z16, Z3
+	VBROADCASTSS 0(SI)(R10*2), Z16
+	VFMADD231PS Z17, Z16, Z4
+	VFMADD231PS Z18, Z16, Z5
+	VBROADCASTSS 0(R8), Z16
+	VFMADD231PS Z17, Z16, Z6
+	VFMADD231PS Z18, Z16, Z7
+	VBROADCASTSS 0(R8)(R10*1), Z16
+	VFMADD231PS Z17, Z16, Z8
+	VFMADD231PS Z18, Z16, Z9
+	VBROADCASTSS 0(R8)(R10*2), Z16
+	VFMADD231PS Z17, Z16, Z10
+	VFMADD231PS Z18, Z16, Z11
+	VBROADCASTSS 0(R9), Z16
+	VFMADD231PS Z17, Z16, Z12
+	VFMADD231PS Z18, Z16, Z13
+	VBROADCASTSS 0(R9)(R10*1), Z16
+	VFMADD231PS Z17, Z16, Z14
+	VFMADD231PS Z18, Z16, Z15
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l964
-l963:
+	JNE l994
+l993:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l965
+	BTQ $0, DX; JCC l995
 	VBROADCASTSS (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l966
-	BTQ $2, DX; JCC l967
+	BTQ $1, DX; JCC l996
+	BTQ $2, DX; JCC l997
 	VBROADCASTSS (step_beta)(DI), Z17
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -14149,8 +14301,8 @@ l963:
 	VMOVUPS Z18, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l968
-l967:
+	JMP l998
+l997:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -14217,9 +14369,9 @@ l967:
 	VMOVUPS Z18, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l968:
-	JMP l969
-l966:
+l998:
+	JMP l999
+l996:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -14261,10 +14413,10 @@ l966:
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 64(R14)
 	ADDQ DX, R14
-l969:
-	JMP l970
-l965:
-	BTQ $1, DX; JCC l971
+l999:
+	JMP l1000
+l995:
+	BTQ $1, DX; JCC l1001
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -14331,8 +14483,8 @@ l965:
 	VMOVUPS Z18, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l972
-l971:
+	JMP l1002
+l1001:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -14358,28 +14510,28 @@ l971:
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS Z15, 64(R14)
 	ADDQ DX, R14
-l972:
-l970:
+l1002:
+l1000:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l957
+	JNE l985
 	ADDQ $128, BX
 	DECQ AX
-	JNE l956
+	JNE l984
 	RET
 
 TEXT sparse1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l973
+	BTQ $0, DX; JCC l1003
 	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l974
-	BTQ $2, DX; JCC l975
+	BTQ $1, DX; JCC l1004
+	BTQ $2, DX; JCC l1005
 	VBROADCASTSS (step_beta)(DI), Z3
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l976:
+l1006:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14388,19 +14540,19 @@ l976:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l977:
+l1007:
 	VXORPS Z0, Z0, Z0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l978
-l979:
+	TESTQ DX, DX; JEQ l1008
+l1009:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Z1
 	VFMADD231PS 0(R12), Z1, Z0
 	DECQ DX
-	JNE l979
-l978:
+	JNE l1009
+l1008:
 	ADDQ $16, SI
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
@@ -14408,15 +14560,15 @@ l978:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l977
+	JNE l1007
 	ADDQ $64, BX
 	DECQ AX
-	JNE l976
-	JMP l980
-l975:
+	JNE l1006
+	JMP l1010
+l1005:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l981:
+l1011:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14425,19 +14577,19 @@ l981:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l982:
+l1012:
 	VXORPS Z0, Z0, Z0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l983
-l984:
+	TESTQ DX, DX; JEQ l1013
+l1014:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Z1
 	VFMADD231PS 0(R12), Z1, Z0
 	DECQ DX
-	JNE l984
-l983:
+	JNE l1014
+l1013:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z0, Z2, Z4
@@ -14445,16 +14597,16 @@ l983:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l982
+	JNE l1012
 	ADDQ $64, BX
 	DECQ AX
-	JNE l981
-l980:
-	JMP l985
-l974:
+	JNE l1011
+l1010:
+	JMP l1015
+l1004:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l986:
+l1016:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14463,35 +14615,35 @@ l986:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l987:
+l1017:
 	VXORPS Z0, Z0, Z0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l988
-l989:
+	TESTQ DX, DX; JEQ l1018
+l1019:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Z1
 	VFMADD231PS 0(R12), Z1, Z0
 	DECQ DX
-	JNE l989
-l988:
+	JNE l1019
+l1018:
 	ADDQ $16, SI
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l987
+	JNE l1017
 	ADDQ $64, BX
 	DECQ AX
-	JNE l986
-l985:
-	JMP l990
-l973:
-	BTQ $1, DX; JCC l991
+	JNE l1016
+l1015:
+	JMP l1020
+l1003:
+	BTQ $1, DX; JCC l1021
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l992:
+l1022:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14500,19 +14652,19 @@ l992:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l993:
+l1023:
 	VXORPS Z0, Z0, Z0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l994
-l995:
+	TESTQ DX, DX; JEQ l1024
+l1025:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Z1
 	VFMADD231PS 0(R12), Z1, Z0
 	DECQ DX
-	JNE l995
-l994:
+	JNE l1025
+l1024:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z4
 	VADDPS Z0, Z4, Z4
@@ -14520,15 +14672,15 @@ l994:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l993
+	JNE l1023
 	ADDQ $64, BX
 	DECQ AX
-	JNE l992
-	JMP l996
-l991:
+	JNE l1022
+	JMP l1026
+l1021:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l997:
+l1027:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14537,43 +14689,43 @@ l997:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l998:
+l1028:
 	VXORPS Z0, Z0, Z0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l999
-l1000:
+	TESTQ DX, DX; JEQ l1029
+l1030:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Z1
 	VFMADD231PS 0(R12), Z1, Z0
 	DECQ DX
-	JNE l1000
-l999:
+	JNE l1030
+l1029:
 	ADDQ $16, SI
 	VMOVUPS Z0, 0(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l998
+	JNE l1028
 	ADDQ $64, BX
 	DECQ AX
-	JNE l997
-l996:
-l990:
+	JNE l1027
+l1026:
+l1020:
 	RET
 
 TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1001
+	BTQ $0, DX; JCC l1031
 	VBROADCASTSS (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l1002
-	BTQ $2, DX; JCC l1003
+	BTQ $1, DX; JCC l1032
+	BTQ $2, DX; JCC l1033
 	VBROADCASTSS (step_beta)(DI), Z4
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1004:
+l1034:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14582,12 +14734,12 @@ l1004:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1005:
+l1035:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1006
-l1007:
+	TESTQ DX, DX; JEQ l1036
+l1037:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -14595,8 +14747,8 @@ l1007:
 	VFMADD231PS 0(R12), Z2, Z0
 	VFMADD231PS 64(R12), Z2, Z1
 	DECQ DX
-	JNE l1007
-l1006:
+	JNE l1037
+l1036:
 	ADDQ $16, SI
 	VMULPS 0(R15), Z4, Z5
 	VFMADD231PS Z0, Z3, Z5
@@ -14607,15 +14759,15 @@ l1006:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l1005
+	JNE l1035
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1004
-	JMP l1008
-l1003:
+	JNE l1034
+	JMP l1038
+l1033:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1009:
+l1039:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14624,12 +14776,12 @@ l1009:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1010:
+l1040:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1011
-l1012:
+	TESTQ DX, DX; JEQ l1041
+l1042:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -14637,8 +14789,8 @@ l1012:
 	VFMADD231PS 0(R12), Z2, Z0
 	VFMADD231PS 64(R12), Z2, Z1
 	DECQ DX
-	JNE l1012
-l1011:
+	JNE l1042
+l1041:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z5
 	VFMADD231PS Z0, Z3, Z5
@@ -14649,16 +14801,16 @@ l1011:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l1010
+	JNE l1040
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1009
-l1008:
-	JMP l1013
-l1002:
+	JNE l1039
+l1038:
+	JMP l1043
+l1032:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1014:
+l1044:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14667,12 +14819,12 @@ l1014:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1015:
+l1045:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1016
-l1017:
+	TESTQ DX, DX; JEQ l1046
+l1047:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -14680,8 +14832,8 @@ l1017:
 	VFMADD231PS 0(R12), Z2, Z0
 	VFMADD231PS 64(R12), Z2, Z1
 	DECQ DX
-	JNE l1017
-l1016:
+	JNE l1047
+l1046:
 	ADDQ $16, SI
 	VMULPS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -14689,17 +14841,17 @@ l1016:
 	VMOVUPS Z5, 64(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l1015
+	JNE l1045
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1014
-l1013:
-	JMP l1018
-l1001:
-	BTQ $1, DX; JCC l1019
+	JNE l1044
+l1043:
+	JMP l1048
+l1031:
+	BTQ $1, DX; JCC l1049
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1020:
+l1050:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14708,12 +14860,12 @@ l1020:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1021:
+l1051:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1022
-l1023:
+	TESTQ DX, DX; JEQ l1052
+l1053:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -14721,8 +14873,8 @@ l1023:
 	VFMADD231PS 0(R12), Z2, Z0
 	VFMADD231PS 64(R12), Z2, Z1
 	DECQ DX
-	JNE l1023
-l1022:
+	JNE l1053
+l1052:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z5
 	VADDPS Z0, Z5, Z5
@@ -14733,15 +14885,15 @@ l1022:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l1021
+	JNE l1051
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1020
-	JMP l1024
-l1019:
+	JNE l1050
+	JMP l1054
+l1049:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1025:
+l1055:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14750,12 +14902,12 @@ l1025:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1026:
+l1056:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1027
-l1028:
+	TESTQ DX, DX; JEQ l1057
+l1058:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -14763,33 +14915,33 @@ l1028:
 	VFMADD231PS 0(R12), Z2, Z0
 	VFMADD231PS 64(R12), Z2, Z1
 	DECQ DX
-	JNE l1028
-l1027:
+	JNE l1058
+l1057:
 	ADDQ $16, SI
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l1026
+	JNE l1056
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1025
-l1024:
-l1018:
+	JNE l1055
+l1054:
+l1048:
 	RET
 
 TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1029
+	BTQ $0, DX; JCC l1059
 	VBROADCASTSS (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l1030
-	BTQ $2, DX; JCC l1031
+	BTQ $1, DX; JCC l1060
+	BTQ $2, DX; JCC l1061
 	VBROADCASTSS (step_beta)(DI), Z6
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1032:
+l1062:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14798,14 +14950,14 @@ l1032:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1033:
+l1063:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1034
-l1035:
+	TESTQ DX, DX; JEQ l1064
+l1065:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -14815,8 +14967,8 @@ l1035:
 	VFMADD231PS 128(R12), Z4, Z2
 	VFMADD231PS 192(R12), Z4, Z3
 	DECQ DX
-	JNE l1035
-l1034:
+	JNE l1065
+l1064:
 	ADDQ $16, SI
 	VMULPS 0(R15), Z6, Z7
 	VFMADD231PS Z0, Z5, Z7
@@ -14833,15 +14985,15 @@ l1034:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l1033
+	JNE l1063
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1032
-	JMP l1036
-l1031:
+	JNE l1062
+	JMP l1066
+l1061:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1037:
+l1067:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14850,14 +15002,14 @@ l1037:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1038:
+l1068:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1039
-l1040:
+	TESTQ DX, DX; JEQ l1069
+l1070:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -14867,8 +15019,8 @@ l1040:
 	VFMADD231PS 128(R12), Z4, Z2
 	VFMADD231PS 192(R12), Z4, Z3
 	DECQ DX
-	JNE l1040
-l1039:
+	JNE l1070
+l1069:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z7
 	VFMADD231PS Z0, Z5, Z7
@@ -14885,16 +15037,16 @@ l1039:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l1038
+	JNE l1068
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1037
-l1036:
-	JMP l1041
-l1030:
+	JNE l1067
+l1066:
+	JMP l1071
+l1060:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1042:
+l1072:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14903,14 +15055,14 @@ l1042:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1043:
+l1073:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1044
-l1045:
+	TESTQ DX, DX; JEQ l1074
+l1075:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -14920,8 +15072,8 @@ l1045:
 	VFMADD231PS 128(R12), Z4, Z2
 	VFMADD231PS 192(R12), Z4, Z3
 	DECQ DX
-	JNE l1045
-l1044:
+	JNE l1075
+l1074:
 	ADDQ $16, SI
 	VMULPS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -14933,17 +15085,17 @@ l1044:
 	VMOVUPS Z7, 192(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l1043
+	JNE l1073
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1042
-l1041:
-	JMP l1046
-l1029:
-	BTQ $1, DX; JCC l1047
+	JNE l1072
+l1071:
+	JMP l1076
+l1059:
+	BTQ $1, DX; JCC l1077
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1048:
+l1078:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14952,14 +15104,14 @@ l1048:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1049:
+l1079:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1050
-l1051:
+	TESTQ DX, DX; JEQ l1080
+l1081:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -14969,8 +15121,8 @@ l1051:
 	VFMADD231PS 128(R12), Z4, Z2
 	VFMADD231PS 192(R12), Z4, Z3
 	DECQ DX
-	JNE l1051
-l1050:
+	JNE l1081
+l1080:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z7
 	VADDPS Z0, Z7, Z7
@@ -14987,15 +15139,15 @@ l1050:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l1049
+	JNE l1079
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1048
-	JMP l1052
-l1047:
+	JNE l1078
+	JMP l1082
+l1077:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1053:
+l1083:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15004,14 +15156,14 @@ l1053:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1054:
+l1084:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1055
-l1056:
+	TESTQ DX, DX; JEQ l1085
+l1086:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -15021,8 +15173,8 @@ l1056:
 	VFMADD231PS 128(R12), Z4, Z2
 	VFMADD231PS 192(R12), Z4, Z3
 	DECQ DX
-	JNE l1056
-l1055:
+	JNE l1086
+l1085:
 	ADDQ $16, SI
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -15030,26 +15182,26 @@ l1055:
 	VMOVUPS Z3, 192(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l1054
+	JNE l1084
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1053
-l1052:
-l1046:
+	JNE l1083
+l1082:
+l1076:
 	RET
 
 TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1057
+	BTQ $0, DX; JCC l1087
 	VBROADCASTSS (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l1058
-	BTQ $2, DX; JCC l1059
+	BTQ $1, DX; JCC l1088
+	BTQ $2, DX; JCC l1089
 	VBROADCASTSS (step_beta)(DI), Z10
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1060:
+l1090:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15058,7 +15210,7 @@ l1060:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1061:
+l1091:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15068,8 +15220,8 @@ l1061:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1062
-l1063:
+	TESTQ DX, DX; JEQ l1092
+l1093:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -15083,8 +15235,8 @@ l1063:
 	VFMADD231PS 384(R12), Z8, Z6
 	VFMADD231PS 448(R12), Z8, Z7
 	DECQ DX
-	JNE l1063
-l1062:
+	JNE l1093
+l1092:
 	ADDQ $16, SI
 	VMULPS 0(R15), Z10, Z11
 	VFMADD231PS Z0, Z9, Z11
@@ -15113,15 +15265,15 @@ l1062:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l1061
+	JNE l1091
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1060
-	JMP l1064
-l1059:
+	JNE l1090
+	JMP l1094
+l1089:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1065:
+l1095:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15130,7 +15282,7 @@ l1065:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1066:
+l1096:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15140,8 +15292,8 @@ l1066:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1067
-l1068:
+	TESTQ DX, DX; JEQ l1097
+l1098:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -15155,8 +15307,8 @@ l1068:
 	VFMADD231PS 384(R12), Z8, Z6
 	VFMADD231PS 448(R12), Z8, Z7
 	DECQ DX
-	JNE l1068
-l1067:
+	JNE l1098
+l1097:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z11
 	VFMADD231PS Z0, Z9, Z11
@@ -15185,16 +15337,16 @@ l1067:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l1066
+	JNE l1096
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1065
-l1064:
-	JMP l1069
-l1058:
+	JNE l1095
+l1094:
+	JMP l1099
+l1088:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1070:
+l1100:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15203,7 +15355,7 @@ l1070:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1071:
+l1101:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15213,8 +15365,8 @@ l1071:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1072
-l1073:
+	TESTQ DX, DX; JEQ l1102
+l1103:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -15228,8 +15380,8 @@ l1073:
 	VFMADD231PS 384(R12), Z8, Z6
 	VFMADD231PS 448(R12), Z8, Z7
 	DECQ DX
-	JNE l1073
-l1072:
+	JNE l1103
+l1102:
 	ADDQ $16, SI
 	VMULPS Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -15249,17 +15401,17 @@ l1072:
 	VMOVUPS Z11, 448(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l1071
+	JNE l1101
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1070
-l1069:
-	JMP l1074
-l1057:
-	BTQ $1, DX; JCC l1075
+	JNE l1100
+l1099:
+	JMP l1104
+l1087:
+	BTQ $1, DX; JCC l1105
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1076:
+l1106:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15268,7 +15420,7 @@ l1076:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1077:
+l1107:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15278,8 +15430,8 @@ l1077:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1078
-l1079:
+	TESTQ DX, DX; JEQ l1108
+l1109:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -15293,8 +15445,8 @@ l1079:
 	VFMADD231PS 384(R12), Z8, Z6
 	VFMADD231PS 448(R12), Z8, Z7
 	DECQ DX
-	JNE l1079
-l1078:
+	JNE l1109
+l1108:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z11
 	VADDPS Z0, Z11, Z11
@@ -15323,15 +15475,15 @@ l1078:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l1077
+	JNE l1107
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1076
-	JMP l1080
-l1075:
+	JNE l1106
+	JMP l1110
+l1105:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1081:
+l1111:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15340,7 +15492,7 @@ l1081:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1082:
+l1112:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15350,8 +15502,8 @@ l1082:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l1083
-l1084:
+	TESTQ DX, DX; JEQ l1113
+l1114:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -15365,8 +15517,8 @@ l1084:
 	VFMADD231PS 384(R12), Z8, Z6
 	VFMADD231PS 448(R12), Z8, Z7
 	DECQ DX
-	JNE l1084
-l1083:
+	JNE l1114
+l1113:
 	ADDQ $16, SI
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -15378,12 +15530,12 @@ l1083:
 	VMOVUPS Z7, 448(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l1082
+	JNE l1112
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1081
-l1080:
-l1074:
+	JNE l1111
+l1110:
+l1104:
 	RET
 
 TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15391,7 +15543,7 @@ TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1085:
+l1115:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15402,18 +15554,18 @@ l1085:
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l1086:
+l1116:
 	VMOVUPS 0(SI), Z1
 	VFMADD231PS 0(R12), Z1, Z0
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1086
+	JNE l1116
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1087
+	BTQ $0, DX; JCC l1117
 	VBROADCASTSS (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l1088
-	BTQ $2, DX; JCC l1089
+	BTQ $1, DX; JCC l1118
+	BTQ $2, DX; JCC l1119
 	VBROADCASTSS (step_beta)(DI), Z2
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -15422,8 +15574,8 @@ l1086:
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1090
-l1089:
+	JMP l1120
+l1119:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
@@ -15431,17 +15583,17 @@ l1089:
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1090:
-	JMP l1091
-l1088:
+l1120:
+	JMP l1121
+l1118:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
-l1091:
-	JMP l1092
-l1087:
-	BTQ $1, DX; JCC l1093
+l1121:
+	JMP l1122
+l1117:
+	BTQ $1, DX; JCC l1123
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
@@ -15449,16 +15601,16 @@ l1087:
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1094
-l1093:
+	JMP l1124
+l1123:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
-l1094:
-l1092:
+l1124:
+l1122:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1085
+	JNE l1115
 	RET
 
 TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15466,7 +15618,7 @@ TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1095:
+l1125:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15478,7 +15630,7 @@ l1095:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l1096:
+l1126:
 	VMOVUPS 0(SI), Z2
 	VFMADD231PS 0(R12), Z2, Z0
 	VMOVUPS 64(SI), Z2
@@ -15486,12 +15638,12 @@ l1096:
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1096
+	JNE l1126
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1097
+	BTQ $0, DX; JCC l1127
 	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1098
-	BTQ $2, DX; JCC l1099
+	BTQ $1, DX; JCC l1128
+	BTQ $2, DX; JCC l1129
 	VBROADCASTSS (step_beta)(DI), Z3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -15503,8 +15655,8 @@ l1096:
 	VMOVUPS Z4, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1100
-l1099:
+	JMP l1130
+l1129:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
@@ -15515,19 +15667,19 @@ l1099:
 	VMOVUPS Z4, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1100:
-	JMP l1101
-l1098:
+l1130:
+	JMP l1131
+l1128:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ DX, R14
-l1101:
-	JMP l1102
-l1097:
-	BTQ $1, DX; JCC l1103
+l1131:
+	JMP l1132
+l1127:
+	BTQ $1, DX; JCC l1133
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
@@ -15538,17 +15690,17 @@ l1097:
 	VMOVUPS Z4, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1104
-l1103:
+	JMP l1134
+l1133:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ DX, R14
-l1104:
-l1102:
+l1134:
+l1132:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1095
+	JNE l1125
 	RET
 
 TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15556,7 +15708,7 @@ TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1105:
+l1135:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15570,7 +15722,7 @@ l1105:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1106:
+l1136:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -15582,12 +15734,12 @@ l1106:
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1106
+	JNE l1136
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1107
+	BTQ $0, DX; JCC l1137
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1108
-	BTQ $2, DX; JCC l1109
+	BTQ $1, DX; JCC l1138
+	BTQ $2, DX; JCC l1139
 	VBROADCASTSS (step_beta)(DI), Z5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -15605,8 +15757,8 @@ l1106:
 	VMOVUPS Z6, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1110
-l1109:
+	JMP l1140
+l1139:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -15623,9 +15775,9 @@ l1109:
 	VMOVUPS Z6, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1110:
-	JMP l1111
-l1108:
+l1140:
+	JMP l1141
+l1138:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -15636,10 +15788,10 @@ l1108:
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ DX, R14
-l1111:
-	JMP l1112
-l1107:
-	BTQ $1, DX; JCC l1113
+l1141:
+	JMP l1142
+l1137:
+	BTQ $1, DX; JCC l1143
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -15656,19 +15808,19 @@ l1107:
 	VMOVUPS Z6, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1114
-l1113:
+	JMP l1144
+l1143:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ DX, R14
-l1114:
-l1112:
+l1144:
+l1142:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1105
+	JNE l1135
 	RET
 
 TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15676,7 +15828,7 @@ TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1115:
+l1145:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15694,7 +15846,7 @@ l1115:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1116:
+l1146:
 	VMOVUPS 0(SI), Z8
 	VFMADD231PS 0(R12), Z8, Z0
 	VMOVUPS 64(SI), Z8
@@ -15714,12 +15866,12 @@ l1116:
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1116
+	JNE l1146
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1117
+	BTQ $0, DX; JCC l1147
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1118
-	BTQ $2, DX; JCC l1119
+	BTQ $1, DX; JCC l1148
+	BTQ $2, DX; JCC l1149
 	VBROADCASTSS (step_beta)(DI), Z9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -15749,8 +15901,8 @@ l1116:
 	VMOVUPS Z10, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1120
-l1119:
+	JMP l1150
+l1149:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -15779,9 +15931,9 @@ l1119:
 	VMOVUPS Z10, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1120:
-	JMP l1121
-l1118:
+l1150:
+	JMP l1151
+l1148:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -15800,10 +15952,10 @@ l1118:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ DX, R14
-l1121:
-	JMP l1122
-l1117:
-	BTQ $1, DX; JCC l1123
+l1151:
+	JMP l1152
+l1147:
+	BTQ $1, DX; JCC l1153
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -15832,8 +15984,8 @@ l1117:
 	VMOVUPS Z10, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1124
-l1123:
+	JMP l1154
+l1153:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -15844,329 +15996,14 @@ l1123:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ DX, R14
-l1124:
-l1122:
+l1154:
+l1152:
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1115
+	JNE l1145
 	RET
 
 TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-l1125:
-	MOVQ SI, R11
-	ADDQ (step_a+operand_row)(DI), R11
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l1126
-l1127:
-	TZCNTQ AX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z2
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z2, Z0
-	BLSRQ AX, AX
-	JNE l1127
-l1126:
-	TESTQ BX, BX; JEQ l1128
-l1129:
-	TZCNTQ BX, R9
-	VBROADCASTSS 0(R11)(R9*4), Z3
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z3, Z1
-	BLSRQ BX, BX
-	JNE l1129
-l1128:
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1130
-l1131:
-	TZCNTQ DX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z2
-	VBROADCASTSS 0(R11)(R9*4), Z3
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z4
-	VFMADD231PS Z4, Z2, Z0
-	VFMADD231PS Z4, Z3, Z1
-	BLSRQ DX, DX
-	JNE l1131
-l1130:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1132
-	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1133
-	BTQ $2, DX; JCC l1134
-	VBROADCASTSS (step_beta)(DI), Z3
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPS 0(R15), Z3, Z4
-	VFMADD231PS Z1, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1135
-l1134:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z4
-	VFMADD231PS Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z4
-	VFMADD231PS Z1, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l1135:
-	JMP l1136
-l1133:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	VMULPS Z1, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-l1136:
-	JMP l1137
-l1132:
-	BTQ $1, DX; JCC l1138
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z4
-	VADDPS Z0, Z4, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z4
-	VADDPS Z1, Z4, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1139
-l1138:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	ADDQ DX, R14
-	VMOVUPS Z1, 0(R14)
-	ADDQ DX, R14
-l1139:
-l1137:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l1125
-	RET
-
-TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-l1140:
-	MOVQ SI, R11
-	ADDQ (step_a+operand_row)(DI), R11
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l1141
-l1142:
-	TZCNTQ AX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z4
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z4, Z0
-	VFMADD231PS 64(R9), Z4, Z1
-	BLSRQ AX, AX
-	JNE l1142
-l1141:
-	TESTQ BX, BX; JEQ l1143
-l1144:
-	TZCNTQ BX, R9
-	VBROADCASTSS 0(R11)(R9*4), Z5
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z5, Z2
-	VFMADD231PS 64(R9), Z5, Z3
-	BLSRQ BX, BX
-	JNE l1144
-l1143:
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1145
-l1146:
-	TZCNTQ DX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z4
-	VBROADCASTSS 0(R11)(R9*4), Z5
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z6
-	VFMADD231PS Z6, Z4, Z0
-	VFMADD231PS Z6, Z5, Z2
-	VMOVUPS 64(R9), Z6
-	VFMADD231PS Z6, Z4, Z1
-	VFMADD231PS Z6, Z5, Z3
-	BLSRQ DX, DX
-	JNE l1146
-l1145:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1147
-	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1148
-	BTQ $2, DX; JCC l1149
-	VBROADCASTSS (step_beta)(DI), Z5
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z5, Z6
-	VFMADD231PS Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPS 64(R15), Z5, Z6
-	VFMADD231PS Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPS 0(R15), Z5, Z6
-	VFMADD231PS Z2, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPS 64(R15), Z5, Z6
-	VFMADD231PS Z3, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1150
-l1149:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z6
-	VFMADD231PS Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VFMADD231PS Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z6
-	VFMADD231PS Z2, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VFMADD231PS Z3, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l1150:
-	JMP l1151
-l1148:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPS Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	VMULPS Z2, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPS Z3, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-l1151:
-	JMP l1152
-l1147:
-	BTQ $1, DX; JCC l1153
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z6
-	VADDPS Z0, Z6, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VADDPS Z1, Z6, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z6
-	VADDPS Z2, Z6, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VADDPS Z3, Z6, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1154
-l1153:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	ADDQ DX, R14
-	VMOVUPS Z2, 0(R14)
-	VMOVUPS Z3, 64(R14)
-	ADDQ DX, R14
-l1154:
-l1152:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l1140
-	RET
-
-TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_b+operand_data)(DI), R10
@@ -16193,31 +16030,23 @@ l1155:
 	ANDNQ BX, DX, BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
 	TESTQ AX, AX; JEQ l1156
 l1157:
 	TZCNTQ AX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z6
+	VBROADCASTSS 0(SI)(R9*4), Z2
 	IMULQ R13, R9
 	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z6, Z0
-	VFMADD231PS 64(R9), Z6, Z1
-	VFMADD231PS 128(R9), Z6, Z2
+	VFMADD231PS 0(R9), Z2, Z0
 	BLSRQ AX, AX
 	JNE l1157
 l1156:
 	TESTQ BX, BX; JEQ l1158
 l1159:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R11)(R9*4), Z7
+	VBROADCASTSS 0(R11)(R9*4), Z3
 	IMULQ R13, R9
 	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z7, Z3
-	VFMADD231PS 64(R9), Z7, Z4
-	VFMADD231PS 128(R9), Z7, Z5
+	VFMADD231PS 0(R9), Z3, Z1
 	BLSRQ BX, BX
 	JNE l1159
 l1158:
@@ -16233,95 +16062,57 @@ l1158:
 	TESTQ DX, DX; JEQ l1160
 l1161:
 	TZCNTQ DX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z6
-	VBROADCASTSS 0(R11)(R9*4), Z7
+	VBROADCASTSS 0(SI)(R9*4), Z2
+	VBROADCASTSS 0(R11)(R9*4), Z3
 	IMULQ R13, R9
 	ADDQ R10, R9
-	VMOVUPS 0(R9), Z8
-	VFMADD231PS Z8, Z6, Z0
-	VFMADD231PS Z8, Z7, Z3
-	VMOVUPS 64(R9), Z8
-	VFMADD231PS Z8, Z6, Z1
-	VFMADD231PS Z8, Z7, Z4
-	VMOVUPS 128(R9), Z8
-	VFMADD231PS Z8, Z6, Z2
-	VFMADD231PS Z8, Z7, Z5
+	VMOVUPS 0(R9), Z4
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
 	BLSRQ DX, DX
 	JNE l1161
 l1160:
 	MOVQ (step_flags)(DI), DX
 	BTQ $0, DX; JCC l1162
-	VBROADCASTSS (step_alpha)(DI), Z6
+	VBROADCASTSS (step_alpha)(DI), Z2
 	BTQ $1, DX; JCC l1163
 	BTQ $2, DX; JCC l1164
-	VBROADCASTSS (step_beta)(DI), Z7
+	VBROADCASTSS (step_beta)(DI), Z3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z7, Z8
-	VFMADD231PS Z0, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMULPS 64(R15), Z7, Z8
-	VFMADD231PS Z1, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMULPS 128(R15), Z7, Z8
-	VFMADD231PS Z2, Z6, Z8
-	VMOVUPS Z8, 128(R14)
+	VMULPS 0(R15), Z3, Z4
+	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	VMULPS 0(R15), Z7, Z8
-	VFMADD231PS Z3, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMULPS 64(R15), Z7, Z8
-	VFMADD231PS Z4, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMULPS 128(R15), Z7, Z8
-	VFMADD231PS Z5, Z6, Z8
-	VMOVUPS Z8, 128(R14)
+	VMULPS 0(R15), Z3, Z4
+	VFMADD231PS Z1, Z2, Z4
+	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
 	JMP l1165
 l1164:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z8
-	VFMADD231PS Z0, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS 64(R15), Z8
-	VFMADD231PS Z1, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS 128(R15), Z8
-	VFMADD231PS Z2, Z6, Z8
-	VMOVUPS Z8, 128(R14)
+	VMOVUPS 0(R15), Z4
+	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	VMOVUPS 0(R15), Z8
-	VFMADD231PS Z3, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS 64(R15), Z8
-	VFMADD231PS Z4, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS 128(R15), Z8
-	VFMADD231PS Z5, Z6, Z8
-	VMOVUPS Z8, 128(R14)
+	VMOVUPS 0(R15), Z4
+	VFMADD231PS Z1, Z2, Z4
+	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
 l1165:
 	JMP l1166
 l1163:
 	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMULPS Z1, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMULPS Z2, Z6, Z8
-	VMOVUPS Z8, 128(R14)
+	VMULPS Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
-	VMULPS Z3, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMULPS Z4, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMULPS Z5, Z6, Z8
-	VMOVUPS Z8, 128(R14)
+	VMULPS Z1, Z2, Z4
+	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 l1166:
 	JMP l1167
@@ -16329,38 +16120,22 @@ l1162:
 	BTQ $1, DX; JCC l1168
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z8
-	VADDPS Z0, Z8, Z8
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS 64(R15), Z8
-	VADDPS Z1, Z8, Z8
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS 128(R15), Z8
-	VADDPS Z2, Z8, Z8
-	VMOVUPS Z8, 128(R14)
+	VMOVUPS 0(R15), Z4
+	VADDPS Z0, Z4, Z4
+	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	VMOVUPS 0(R15), Z8
-	VADDPS Z3, Z8, Z8
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS 64(R15), Z8
-	VADDPS Z4, Z8, Z8
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS 128(R15), Z8
-	VADDPS Z5, Z8, Z8
-	VMOVUPS Z8, 128(R14)
+	VMOVUPS 0(R15), Z4
+	VADDPS Z1, Z4, Z4
+	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
 	JMP l1169
 l1168:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
 	ADDQ DX, R14
-	VMOVUPS Z3, 0(R14)
-	VMOVUPS Z4, 64(R14)
-	VMOVUPS Z5, 128(R14)
+	VMOVUPS Z1, 0(R14)
 	ADDQ DX, R14
 l1169:
 l1167:
@@ -16370,7 +16145,7 @@ l1167:
 	JNE l1155
 	RET
 
-TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_b+operand_data)(DI), R10
@@ -16399,33 +16174,25 @@ l1170:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
 	TESTQ AX, AX; JEQ l1171
 l1172:
 	TZCNTQ AX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z8
+	VBROADCASTSS 0(SI)(R9*4), Z4
 	IMULQ R13, R9
 	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z8, Z0
-	VFMADD231PS 64(R9), Z8, Z1
-	VFMADD231PS 128(R9), Z8, Z2
-	VFMADD231PS 192(R9), Z8, Z3
+	VFMADD231PS 0(R9), Z4, Z0
+	VFMADD231PS 64(R9), Z4, Z1
 	BLSRQ AX, AX
 	JNE l1172
 l1171:
 	TESTQ BX, BX; JEQ l1173
 l1174:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R11)(R9*4), Z9
+	VBROADCASTSS 0(R11)(R9*4), Z5
 	IMULQ R13, R9
 	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z9, Z4
-	VFMADD231PS 64(R9), Z9, Z5
-	VFMADD231PS 128(R9), Z9, Z6
-	VFMADD231PS 192(R9), Z9, Z7
+	VFMADD231PS 0(R9), Z5, Z2
+	VFMADD231PS 64(R9), Z5, Z3
 	BLSRQ BX, BX
 	JNE l1174
 l1173:
@@ -16441,114 +16208,76 @@ l1173:
 	TESTQ DX, DX; JEQ l1175
 l1176:
 	TZCNTQ DX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z8
-	VBROADCASTSS 0(R11)(R9*4), Z9
+	VBROADCASTSS 0(SI)(R9*4), Z4
+	VBROADCASTSS 0(R11)(R9*4), Z5
 	IMULQ R13, R9
 	ADDQ R10, R9
-	VMOVUPS 0(R9), Z10
-	VFMADD231PS Z10, Z8, Z0
-	VFMADD231PS Z10, Z9, Z4
-	VMOVUPS 64(R9), Z10
-	VFMADD231PS Z10, Z8, Z1
-	VFMADD231PS Z10, Z9, Z5
-	VMOVUPS 128(R9), Z10
-	VFMADD231PS Z10, Z8, Z2
-	VFMADD231PS Z10, Z9, Z6
-	VMOVUPS 192(R9), Z10
-	VFMADD231PS Z10, Z8, Z3
-	VFMADD231PS Z10, Z9, Z7
+	VMOVUPS 0(R9), Z6
+	VFMADD231PS Z6, Z4, Z0
+	VFMADD231PS Z6, Z5, Z2
+	VMOVUPS 64(R9), Z6
+	VFMADD231PS Z6, Z4, Z1
+	VFMADD231PS Z6, Z5, Z3
 	BLSRQ DX, DX
 	JNE l1176
 l1175:
 	MOVQ (step_flags)(DI), DX
 	BTQ $0, DX; JCC l1177
-	VBROADCASTSS (step_alpha)(DI), Z8
+	VBROADCASTSS (step_alpha)(DI), Z4
 	BTQ $1, DX; JCC l1178
 	BTQ $2, DX; JCC l1179
-	VBROADCASTSS (step_beta)(DI), Z9
+	VBROADCASTSS (step_beta)(DI), Z5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z9, Z10
-	VFMADD231PS Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPS 64(R15), Z9, Z10
-	VFMADD231PS Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPS 128(R15), Z9, Z10
-	VFMADD231PS Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPS 192(R15), Z9, Z10
-	VFMADD231PS Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
+	VMULPS 0(R15), Z5, Z6
+	VFMADD231PS Z0, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMULPS 64(R15), Z5, Z6
+	VFMADD231PS Z1, Z4, Z6
+	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	VMULPS 0(R15), Z9, Z10
-	VFMADD231PS Z4, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPS 64(R15), Z9, Z10
-	VFMADD231PS Z5, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPS 128(R15), Z9, Z10
-	VFMADD231PS Z6, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPS 192(R15), Z9, Z10
-	VFMADD231PS Z7, Z8, Z10
-	VMOVUPS Z10, 192(R14)
+	VMULPS 0(R15), Z5, Z6
+	VFMADD231PS Z2, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMULPS 64(R15), Z5, Z6
+	VFMADD231PS Z3, Z4, Z6
+	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
 	JMP l1180
 l1179:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z10
-	VFMADD231PS Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VFMADD231PS Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VFMADD231PS Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VFMADD231PS Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
+	VMOVUPS 0(R15), Z6
+	VFMADD231PS Z0, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS 64(R15), Z6
+	VFMADD231PS Z1, Z4, Z6
+	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	VMOVUPS 0(R15), Z10
-	VFMADD231PS Z4, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VFMADD231PS Z5, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VFMADD231PS Z6, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VFMADD231PS Z7, Z8, Z10
-	VMOVUPS Z10, 192(R14)
+	VMOVUPS 0(R15), Z6
+	VFMADD231PS Z2, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS 64(R15), Z6
+	VFMADD231PS Z3, Z4, Z6
+	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
 l1180:
 	JMP l1181
 l1178:
 	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPS Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPS Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPS Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
+	VMULPS Z0, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMULPS Z1, Z4, Z6
+	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
-	VMULPS Z4, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPS Z5, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPS Z6, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPS Z7, Z8, Z10
-	VMOVUPS Z10, 192(R14)
+	VMULPS Z2, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMULPS Z3, Z4, Z6
+	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 l1181:
 	JMP l1182
@@ -16556,32 +16285,20 @@ l1177:
 	BTQ $1, DX; JCC l1183
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z10
-	VADDPS Z0, Z10, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VADDPS Z1, Z10, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VADDPS Z2, Z10, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VADDPS Z3, Z10, Z10
-	VMOVUPS Z10, 192(R14)
+	VMOVUPS 0(R15), Z6
+	VADDPS Z0, Z6, Z6
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS 64(R15), Z6
+	VADDPS Z1, Z6, Z6
+	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	VMOVUPS 0(R15), Z10
-	VADDPS Z4, Z10, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VADDPS Z5, Z10, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VADDPS Z6, Z10, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VADDPS Z7, Z10, Z10
-	VMOVUPS Z10, 192(R14)
+	VMOVUPS 0(R15), Z6
+	VADDPS Z2, Z6, Z6
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS 64(R15), Z6
+	VADDPS Z3, Z6, Z6
+	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
 	JMP l1184
@@ -16589,13 +16306,9 @@ l1183:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
 	ADDQ DX, R14
-	VMOVUPS Z4, 0(R14)
-	VMOVUPS Z5, 64(R14)
-	VMOVUPS Z6, 128(R14)
-	VMOVUPS Z7, 192(R14)
+	VMOVUPS Z2, 0(R14)
+	VMOVUPS Z3, 64(R14)
 	ADDQ DX, R14
 l1184:
 l1182:
@@ -16605,7 +16318,7 @@ l1182:
 	JNE l1170
 	RET
 
-TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_b+operand_data)(DI), R10
@@ -16636,35 +16349,27 @@ l1185:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
 	TESTQ AX, AX; JEQ l1186
 l1187:
 	TZCNTQ AX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z10
+	VBROADCASTSS 0(SI)(R9*4), Z6
 	IMULQ R13, R9
 	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z10, Z0
-	VFMADD231PS 64(R9), Z10, Z1
-	VFMADD231PS 128(R9), Z10, Z2
-	VFMADD231PS 192(R9), Z10, Z3
-	VFMADD231PS 256(R9), Z10, Z4
+	VFMADD231PS 0(R9), Z6, Z0
+	VFMADD231PS 64(R9), Z6, Z1
+	VFMADD231PS 128(R9), Z6, Z2
 	BLSRQ AX, AX
 	JNE l1187
 l1186:
 	TESTQ BX, BX; JEQ l1188
 l1189:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R11)(R9*4), Z11
+	VBROADCASTSS 0(R11)(R9*4), Z7
 	IMULQ R13, R9
 	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z11, Z5
-	VFMADD231PS 64(R9), Z11, Z6
-	VFMADD231PS 128(R9), Z11, Z7
-	VFMADD231PS 192(R9), Z11, Z8
-	VFMADD231PS 256(R9), Z11, Z9
+	VFMADD231PS 0(R9), Z7, Z3
+	VFMADD231PS 64(R9), Z7, Z4
+	VFMADD231PS 128(R9), Z7, Z5
 	BLSRQ BX, BX
 	JNE l1189
 l1188:
@@ -16679,6 +16384,453 @@ l1188:
 	ADDQ $8, R8
 	TESTQ DX, DX; JEQ l1190
 l1191:
+	TZCNTQ DX, R9
+	VBROADCASTSS 0(SI)(R9*4), Z6
+	VBROADCASTSS 0(R11)(R9*4), Z7
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z8
+	VFMADD231PS Z8, Z6, Z0
+	VFMADD231PS Z8, Z7, Z3
+	VMOVUPS 64(R9), Z8
+	VFMADD231PS Z8, Z6, Z1
+	VFMADD231PS Z8, Z7, Z4
+	VMOVUPS 128(R9), Z8
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z5
+	BLSRQ DX, DX
+	JNE l1191
+l1190:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1192
+	VBROADCASTSS (step_alpha)(DI), Z6
+	BTQ $1, DX; JCC l1193
+	BTQ $2, DX; JCC l1194
+	VBROADCASTSS (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z7, Z8
+	VFMADD231PS Z0, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMULPS 64(R15), Z7, Z8
+	VFMADD231PS Z1, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMULPS 128(R15), Z7, Z8
+	VFMADD231PS Z2, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z7, Z8
+	VFMADD231PS Z3, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMULPS 64(R15), Z7, Z8
+	VFMADD231PS Z4, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMULPS 128(R15), Z7, Z8
+	VFMADD231PS Z5, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1195
+l1194:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z8
+	VFMADD231PS Z0, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS 64(R15), Z8
+	VFMADD231PS Z1, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS 128(R15), Z8
+	VFMADD231PS Z2, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z8
+	VFMADD231PS Z3, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS 64(R15), Z8
+	VFMADD231PS Z4, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS 128(R15), Z8
+	VFMADD231PS Z5, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1195:
+	JMP l1196
+l1193:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMULPS Z1, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMULPS Z2, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	VMULPS Z3, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMULPS Z4, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMULPS Z5, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+l1196:
+	JMP l1197
+l1192:
+	BTQ $1, DX; JCC l1198
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z8
+	VADDPS Z0, Z8, Z8
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS 64(R15), Z8
+	VADDPS Z1, Z8, Z8
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS 128(R15), Z8
+	VADDPS Z2, Z8, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z8
+	VADDPS Z3, Z8, Z8
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS 64(R15), Z8
+	VADDPS Z4, Z8, Z8
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS 128(R15), Z8
+	VADDPS Z5, Z8, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1199
+l1198:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	ADDQ DX, R14
+	VMOVUPS Z3, 0(R14)
+	VMOVUPS Z4, 64(R14)
+	VMOVUPS Z5, 128(R14)
+	ADDQ DX, R14
+l1199:
+l1197:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l1185
+	RET
+
+TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+l1200:
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	TESTQ AX, AX; JEQ l1201
+l1202:
+	TZCNTQ AX, R9
+	VBROADCASTSS 0(SI)(R9*4), Z8
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z8, Z0
+	VFMADD231PS 64(R9), Z8, Z1
+	VFMADD231PS 128(R9), Z8, Z2
+	VFMADD231PS 192(R9), Z8, Z3
+	BLSRQ AX, AX
+	JNE l1202
+l1201:
+	TESTQ BX, BX; JEQ l1203
+l1204:
+	TZCNTQ BX, R9
+	VBROADCASTSS 0(R11)(R9*4), Z9
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z9, Z4
+	VFMADD231PS 64(R9), Z9, Z5
+	VFMADD231PS 128(R9), Z9, Z6
+	VFMADD231PS 192(R9), Z9, Z7
+	BLSRQ BX, BX
+	JNE l1204
+l1203:
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+	TESTQ DX, DX; JEQ l1205
+l1206:
+	TZCNTQ DX, R9
+	VBROADCASTSS 0(SI)(R9*4), Z8
+	VBROADCASTSS 0(R11)(R9*4), Z9
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z4
+	VMOVUPS 64(R9), Z10
+	VFMADD231PS Z10, Z8, Z1
+	VFMADD231PS Z10, Z9, Z5
+	VMOVUPS 128(R9), Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z6
+	VMOVUPS 192(R9), Z10
+	VFMADD231PS Z10, Z8, Z3
+	VFMADD231PS Z10, Z9, Z7
+	BLSRQ DX, DX
+	JNE l1206
+l1205:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1207
+	VBROADCASTSS (step_alpha)(DI), Z8
+	BTQ $1, DX; JCC l1208
+	BTQ $2, DX; JCC l1209
+	VBROADCASTSS (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z9, Z10
+	VFMADD231PS Z0, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPS 64(R15), Z9, Z10
+	VFMADD231PS Z1, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPS 128(R15), Z9, Z10
+	VFMADD231PS Z2, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPS 192(R15), Z9, Z10
+	VFMADD231PS Z3, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z9, Z10
+	VFMADD231PS Z4, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPS 64(R15), Z9, Z10
+	VFMADD231PS Z5, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPS 128(R15), Z9, Z10
+	VFMADD231PS Z6, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPS 192(R15), Z9, Z10
+	VFMADD231PS Z7, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1210
+l1209:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z10
+	VFMADD231PS Z0, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS 64(R15), Z10
+	VFMADD231PS Z1, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS 128(R15), Z10
+	VFMADD231PS Z2, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS 192(R15), Z10
+	VFMADD231PS Z3, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z10
+	VFMADD231PS Z4, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS 64(R15), Z10
+	VFMADD231PS Z5, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS 128(R15), Z10
+	VFMADD231PS Z6, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS 192(R15), Z10
+	VFMADD231PS Z7, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1210:
+	JMP l1211
+l1208:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPS Z1, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPS Z2, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPS Z3, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	VMULPS Z4, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPS Z5, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPS Z6, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPS Z7, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+l1211:
+	JMP l1212
+l1207:
+	BTQ $1, DX; JCC l1213
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z10
+	VADDPS Z0, Z10, Z10
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS 64(R15), Z10
+	VADDPS Z1, Z10, Z10
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS 128(R15), Z10
+	VADDPS Z2, Z10, Z10
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS 192(R15), Z10
+	VADDPS Z3, Z10, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z10
+	VADDPS Z4, Z10, Z10
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS 64(R15), Z10
+	VADDPS Z5, Z10, Z10
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS 128(R15), Z10
+	VADDPS Z6, Z10, Z10
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS 192(R15), Z10
+	VADDPS Z7, Z10, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1214
+l1213:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	ADDQ DX, R14
+	VMOVUPS Z4, 0(R14)
+	VMOVUPS Z5, 64(R14)
+	VMOVUPS Z6, 128(R14)
+	VMOVUPS Z7, 192(R14)
+	ADDQ DX, R14
+l1214:
+l1212:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l1200
+	RET
+
+TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+l1215:
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	TESTQ AX, AX; JEQ l1216
+l1217:
+	TZCNTQ AX, R9
+	VBROADCASTSS 0(SI)(R9*4), Z10
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z10, Z0
+	VFMADD231PS 64(R9), Z10, Z1
+	VFMADD231PS 128(R9), Z10, Z2
+	VFMADD231PS 192(R9), Z10, Z3
+	VFMADD231PS 256(R9), Z10, Z4
+	BLSRQ AX, AX
+	JNE l1217
+l1216:
+	TESTQ BX, BX; JEQ l1218
+l1219:
+	TZCNTQ BX, R9
+	VBROADCASTSS 0(R11)(R9*4), Z11
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z11, Z5
+	VFMADD231PS 64(R9), Z11, Z6
+	VFMADD231PS 128(R9), Z11, Z7
+	VFMADD231PS 192(R9), Z11, Z8
+	VFMADD231PS 256(R9), Z11, Z9
+	BLSRQ BX, BX
+	JNE l1219
+l1218:
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+	TESTQ DX, DX; JEQ l1220
+l1221:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z10
 	VBROADCASTSS 0(R11)(R9*4), Z11
@@ -16700,13 +16852,13 @@ l1191:
 	VFMADD231PS Z12, Z10, Z4
 	VFMADD231PS Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l1191
-l1190:
+	JNE l1221
+l1220:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1192
+	BTQ $0, DX; JCC l1222
 	VBROADCASTSS (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1193
-	BTQ $2, DX; JCC l1194
+	BTQ $1, DX; JCC l1223
+	BTQ $2, DX; JCC l1224
 	VBROADCASTSS (step_beta)(DI), Z11
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -16744,8 +16896,8 @@ l1190:
 	VMOVUPS Z12, 256(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1195
-l1194:
+	JMP l1225
+l1224:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
@@ -16782,9 +16934,9 @@ l1194:
 	VMOVUPS Z12, 256(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1195:
-	JMP l1196
-l1193:
+l1225:
+	JMP l1226
+l1223:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -16808,10 +16960,10 @@ l1193:
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ DX, R14
-l1196:
-	JMP l1197
-l1192:
-	BTQ $1, DX; JCC l1198
+l1226:
+	JMP l1227
+l1222:
+	BTQ $1, DX; JCC l1228
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
@@ -16848,8 +17000,8 @@ l1192:
 	VMOVUPS Z12, 256(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1199
-l1198:
+	JMP l1229
+l1228:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -16863,12 +17015,12 @@ l1198:
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ DX, R14
-l1199:
-l1197:
+l1229:
+l1227:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1185
+	JNE l1215
 	RET
 
 TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16889,7 +17041,7 @@ TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1200:
+l1230:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -16908,8 +17060,8 @@ l1200:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l1201
-l1202:
+	TESTQ AX, AX; JEQ l1231
+l1232:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z12
 	IMULQ R13, R9
@@ -16921,10 +17073,10 @@ l1202:
 	VFMADD231PS 256(R9), Z12, Z4
 	VFMADD231PS 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l1202
-l1201:
-	TESTQ BX, BX; JEQ l1203
-l1204:
+	JNE l1232
+l1231:
+	TESTQ BX, BX; JEQ l1233
+l1234:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z13
 	IMULQ R13, R9
@@ -16936,8 +17088,8 @@ l1204:
 	VFMADD231PS 256(R9), Z13, Z10
 	VFMADD231PS 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l1204
-l1203:
+	JNE l1234
+l1233:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -16947,8 +17099,8 @@ l1203:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1205
-l1206:
+	TESTQ DX, DX; JEQ l1235
+l1236:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z12
 	VBROADCASTSS 0(R11)(R9*4), Z13
@@ -16973,13 +17125,13 @@ l1206:
 	VFMADD231PS Z14, Z12, Z5
 	VFMADD231PS Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l1206
-l1205:
+	JNE l1236
+l1235:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1207
+	BTQ $0, DX; JCC l1237
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1208
-	BTQ $2, DX; JCC l1209
+	BTQ $1, DX; JCC l1238
+	BTQ $2, DX; JCC l1239
 	VBROADCASTSS (step_beta)(DI), Z13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -17023,8 +17175,8 @@ l1205:
 	VMOVUPS Z14, 320(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1210
-l1209:
+	JMP l1240
+l1239:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -17067,9 +17219,9 @@ l1209:
 	VMOVUPS Z14, 320(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1210:
-	JMP l1211
-l1208:
+l1240:
+	JMP l1241
+l1238:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -17097,10 +17249,10 @@ l1208:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ DX, R14
-l1211:
-	JMP l1212
-l1207:
-	BTQ $1, DX; JCC l1213
+l1241:
+	JMP l1242
+l1237:
+	BTQ $1, DX; JCC l1243
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -17143,8 +17295,8 @@ l1207:
 	VMOVUPS Z14, 320(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1214
-l1213:
+	JMP l1244
+l1243:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -17160,12 +17312,12 @@ l1213:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ DX, R14
-l1214:
-l1212:
+l1244:
+l1242:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1200
+	JNE l1230
 	RET
 
 TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17186,7 +17338,7 @@ TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1215:
+l1245:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -17207,8 +17359,8 @@ l1215:
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l1216
-l1217:
+	TESTQ AX, AX; JEQ l1246
+l1247:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z14
 	IMULQ R13, R9
@@ -17221,10 +17373,10 @@ l1217:
 	VFMADD231PS 320(R9), Z14, Z5
 	VFMADD231PS 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l1217
-l1216:
-	TESTQ BX, BX; JEQ l1218
-l1219:
+	JNE l1247
+l1246:
+	TESTQ BX, BX; JEQ l1248
+l1249:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z15
 	IMULQ R13, R9
@@ -17237,8 +17389,8 @@ l1219:
 	VFMADD231PS 320(R9), Z15, Z12
 	VFMADD231PS 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l1219
-l1218:
+	JNE l1249
+l1248:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -17248,8 +17400,8 @@ l1218:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1220
-l1221:
+	TESTQ DX, DX; JEQ l1250
+l1251:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z14
 	VBROADCASTSS 0(R11)(R9*4), Z15
@@ -17277,13 +17429,13 @@ l1221:
 	VFMADD231PS Z16, Z14, Z6
 	VFMADD231PS Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l1221
-l1220:
+	JNE l1251
+l1250:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1222
+	BTQ $0, DX; JCC l1252
 	VBROADCASTSS (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1223
-	BTQ $2, DX; JCC l1224
+	BTQ $1, DX; JCC l1253
+	BTQ $2, DX; JCC l1254
 	VBROADCASTSS (step_beta)(DI), Z15
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -17333,8 +17485,8 @@ l1220:
 	VMOVUPS Z16, 384(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1225
-l1224:
+	JMP l1255
+l1254:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
@@ -17383,9 +17535,9 @@ l1224:
 	VMOVUPS Z16, 384(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1225:
-	JMP l1226
-l1223:
+l1255:
+	JMP l1256
+l1253:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -17417,10 +17569,10 @@ l1223:
 	VMULPS Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ DX, R14
-l1226:
-	JMP l1227
-l1222:
-	BTQ $1, DX; JCC l1228
+l1256:
+	JMP l1257
+l1252:
+	BTQ $1, DX; JCC l1258
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
@@ -17469,8 +17621,8 @@ l1222:
 	VMOVUPS Z16, 384(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1229
-l1228:
+	JMP l1259
+l1258:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -17488,755 +17640,6 @@ l1228:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ DX, R14
-l1229:
-l1227:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l1215
-	RET
-
-TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-l1230:
-	MOVQ SI, R11
-	ADDQ (step_a+operand_row)(DI), R11
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l1231
-l1232:
-	TZCNTQ AX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z16
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z16, Z0
-	VFMADD231PS 64(R9), Z16, Z1
-	VFMADD231PS 128(R9), Z16, Z2
-	VFMADD231PS 192(R9), Z16, Z3
-	VFMADD231PS 256(R9), Z16, Z4
-	VFMADD231PS 320(R9), Z16, Z5
-	VFMADD231PS 384(R9), Z16, Z6
-	VFMADD231PS 448(R9), Z16, Z7
-	BLSRQ AX, AX
-	JNE l1232
-l1231:
-	TESTQ BX, BX; JEQ l1233
-l1234:
-	TZCNTQ BX, R9
-	VBROADCASTSS 0(R11)(R9*4), Z17
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z17, Z8
-	VFMADD231PS 64(R9), Z17, Z9
-	VFMADD231PS 128(R9), Z17, Z10
-	VFMADD231PS 192(R9), Z17, Z11
-	VFMADD231PS 256(R9), Z17, Z12
-	VFMADD231PS 320(R9), Z17, Z13
-	VFMADD231PS 384(R9), Z17, Z14
-	VFMADD231PS 448(R9), Z17, Z15
-	BLSRQ BX, BX
-	JNE l1234
-l1233:
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1235
-l1236:
-	TZCNTQ DX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z16
-	VBROADCASTSS 0(R11)(R9*4), Z17
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z18
-	VFMADD231PS Z18, Z16, Z0
-	VFMADD231PS Z18, Z17, Z8
-	VMOVUPS 64(R9), Z18
-	VFMADD231PS Z18, Z16, Z1
-	VFMADD231PS Z18, Z17, Z9
-	VMOVUPS 128(R9), Z18
-	VFMADD231PS Z18, Z16, Z2
-	VFMADD231PS Z18, Z17, Z10
-	VMOVUPS 192(R9), Z18
-	VFMADD231PS Z18, Z16, Z3
-	VFMADD231PS Z18, Z17, Z11
-	VMOVUPS 256(R9), Z18
-	VFMADD231PS Z18, Z16, Z4
-	VFMADD231PS Z18, Z17, Z12
-	VMOVUPS 320(R9), Z18
-	VFMADD231PS Z18, Z16, Z5
-	VFMADD231PS Z18, Z17, Z13
-	VMOVUPS 384(R9), Z18
-	VFMADD231PS Z18, Z16, Z6
-	VFMADD231PS Z18, Z17, Z14
-	VMOVUPS 448(R9), Z18
-	VFMADD231PS Z18, Z16, Z7
-	VFMADD231PS Z18, Z17, Z15
-	BLSRQ DX, DX
-	JNE l1236
-l1235:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1237
-	VBROADCASTSS (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1238
-	BTQ $2, DX; JCC l1239
-	VBROADCASTSS (step_beta)(DI), Z17
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z17, Z18
-	VFMADD231PS Z0, Z16, Z18
-	VMOVUPS Z18, 0(R14)
-	VMULPS 64(R15), Z17, Z18
-	VFMADD231PS Z1, Z16, Z18
-	VMOVUPS Z18, 64(R14)
-	VMULPS 128(R15), Z17, Z18
-	VFMADD231PS Z2, Z16, Z18
-	VMOVUPS Z18, 128(R14)
-	VMULPS 192(R15), Z17, Z18
-	VFMADD231PS Z3, Z16, Z18
-	VMOVUPS Z18, 192(R14)
-	VMULPS 256(R15), Z17, Z18
-	VFMADD231PS Z4, Z16, Z18
-	VMOVUPS Z18, 256(R14)
-	VMULPS 320(R15), Z17, Z18
-	VFMADD231PS Z5, Z16, Z18
-	VMOVUPS Z18, 320(R14)
-	VMULPS 384(R15), Z17, Z18
-	VFMADD231PS Z6, Z16, Z18
-	VMOVUPS Z18, 384(R14)
-	VMULPS 448(R15), Z17, Z18
-	VFMADD231PS Z7, Z16, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPS 0(R15), Z17, Z18
-	VFMADD231PS Z8, Z16, Z18
-	VMOVUPS Z18, 0(R14)
-	VMULPS 64(R15), Z17, Z18
-	VFMADD231PS Z9, Z16, Z18
-	VMOVUPS Z18, 64(R14)
-	VMULPS 128(R15), Z17, Z18
-	VFMADD231PS Z10, Z16, Z18
-	VMOVUPS Z18, 128(R14)
-	VMULPS 192(R15), Z17, Z18
-	VFMADD231PS Z11, Z16, Z18
-	VMOVUPS Z18, 192(R14)
-	VMULPS 256(R15), Z17, Z18
-	VFMADD231PS Z12, Z16, Z18
-	VMOVUPS Z18, 256(R14)
-	VMULPS 320(R15), Z17, Z18
-	VFMADD231PS Z13, Z16, Z18
-	VMOVUPS Z18, 320(R14)
-	VMULPS 384(R15), Z17, Z18
-	VFMADD231PS Z14, Z16, Z18
-	VMOVUPS Z18, 384(R14)
-	VMULPS 448(R15), Z17, Z18
-	VFMADD231PS Z15, Z16, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1240
-l1239:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z18
-	VFMADD231PS Z0, Z16, Z18
-	VMOVUPS Z18, 0(R14)
-	VMOVUPS 64(R15), Z18
-	VFMADD231PS Z1, Z16, Z18
-	VMOVUPS Z18, 64(R14)
-	VMOVUPS 128(R15), Z18
-	VFMADD231PS Z2, Z16, Z18
-	VMOVUPS Z18, 128(R14)
-	VMOVUPS 192(R15), Z18
-	VFMADD231PS Z3, Z16, Z18
-	VMOVUPS Z18, 192(R14)
-	VMOVUPS 256(R15), Z18
-	VFMADD231PS Z4, Z16, Z18
-	VMOVUPS Z18, 256(R14)
-	VMOVUPS 320(R15), Z18
-	VFMADD231PS Z5, Z16, Z18
-	VMOVUPS Z18, 320(R14)
-	VMOVUPS 384(R15), Z18
-	VFMADD231PS Z6, Z16, Z18
-	VMOVUPS Z18, 384(R14)
-	VMOVUPS 448(R15), Z18
-	VFMADD231PS Z7, Z16, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z18
-	VFMADD231PS Z8, Z16, Z18
-	VMOVUPS Z18, 0(R14)
-	VMOVUPS 64(R15), Z18
-	VFMADD231PS Z9, Z16, Z18
-	VMOVUPS Z18, 64(R14)
-	VMOVUPS 128(R15), Z18
-	VFMADD231PS Z10, Z16, Z18
-	VMOVUPS Z18, 128(R14)
-	VMOVUPS 192(R15), Z18
-	VFMADD231PS Z11, Z16, Z18
-	VMOVUPS Z18, 192(R14)
-	VMOVUPS 256(R15), Z18
-	VFMADD231PS Z12, Z16, Z18
-	VMOVUPS Z18, 256(R14)
-	VMOVUPS 320(R15), Z18
-	VFMADD231PS Z13, Z16, Z18
-	VMOVUPS Z18, 320(R14)
-	VMOVUPS 384(R15), Z18
-	VFMADD231PS Z14, Z16, Z18
-	VMOVUPS Z18, 384(R14)
-	VMOVUPS 448(R15), Z18
-	VFMADD231PS Z15, Z16, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l1240:
-	JMP l1241
-l1238:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z16, Z18
-	VMOVUPS Z18, 0(R14)
-	VMULPS Z1, Z16, Z18
-	VMOVUPS Z18, 64(R14)
-	VMULPS Z2, Z16, Z18
-	VMOVUPS Z18, 128(R14)
-	VMULPS Z3, Z16, Z18
-	VMOVUPS Z18, 192(R14)
-	VMULPS Z4, Z16, Z18
-	VMOVUPS Z18, 256(R14)
-	VMULPS Z5, Z16, Z18
-	VMOVUPS Z18, 320(R14)
-	VMULPS Z6, Z16, Z18
-	VMOVUPS Z18, 384(R14)
-	VMULPS Z7, Z16, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	VMULPS Z8, Z16, Z18
-	VMOVUPS Z18, 0(R14)
-	VMULPS Z9, Z16, Z18
-	VMOVUPS Z18, 64(R14)
-	VMULPS Z10, Z16, Z18
-	VMOVUPS Z18, 128(R14)
-	VMULPS Z11, Z16, Z18
-	VMOVUPS Z18, 192(R14)
-	VMULPS Z12, Z16, Z18
-	VMOVUPS Z18, 256(R14)
-	VMULPS Z13, Z16, Z18
-	VMOVUPS Z18, 320(R14)
-	VMULPS Z14, Z16, Z18
-	VMOVUPS Z18, 384(R14)
-	VMULPS Z15, Z16, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-l1241:
-	JMP l1242
-l1237:
-	BTQ $1, DX; JCC l1243
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z18
-	VADDPS Z0, Z18, Z18
-	VMOVUPS Z18, 0(R14)
-	VMOVUPS 64(R15), Z18
-	VADDPS Z1, Z18, Z18
-	VMOVUPS Z18, 64(R14)
-	VMOVUPS 128(R15), Z18
-	VADDPS Z2, Z18, Z18
-	VMOVUPS Z18, 128(R14)
-	VMOVUPS 192(R15), Z18
-	VADDPS Z3, Z18, Z18
-	VMOVUPS Z18, 192(R14)
-	VMOVUPS 256(R15), Z18
-	VADDPS Z4, Z18, Z18
-	VMOVUPS Z18, 256(R14)
-	VMOVUPS 320(R15), Z18
-	VADDPS Z5, Z18, Z18
-	VMOVUPS Z18, 320(R14)
-	VMOVUPS 384(R15), Z18
-	VADDPS Z6, Z18, Z18
-	VMOVUPS Z18, 384(R14)
-	VMOVUPS 448(R15), Z18
-	VADDPS Z7, Z18, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z18
-	VADDPS Z8, Z18, Z18
-	VMOVUPS Z18, 0(R14)
-	VMOVUPS 64(R15), Z18
-	VADDPS Z9, Z18, Z18
-	VMOVUPS Z18, 64(R14)
-	VMOVUPS 128(R15), Z18
-	VADDPS Z10, Z18, Z18
-	VMOVUPS Z18, 128(R14)
-	VMOVUPS 192(R15), Z18
-	VADDPS Z11, Z18, Z18
-	VMOVUPS Z18, 192(R14)
-	VMOVUPS 256(R15), Z18
-	VADDPS Z12, Z18, Z18
-	VMOVUPS Z18, 256(R14)
-	VMOVUPS 320(R15), Z18
-	VADDPS Z13, Z18, Z18
-	VMOVUPS Z18, 320(R14)
-	VMOVUPS 384(R15), Z18
-	VADDPS Z14, Z18, Z18
-	VMOVUPS Z18, 384(R14)
-	VMOVUPS 448(R15), Z18
-	VADDPS Z15, Z18, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1244
-l1243:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	VMOVUPS Z4, 256(R14)
-	VMOVUPS Z5, 320(R14)
-	VMOVUPS Z6, 384(R14)
-	VMOVUPS Z7, 448(R14)
-	ADDQ DX, R14
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS Z9, 64(R14)
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS Z11, 192(R14)
-	VMOVUPS Z12, 256(R14)
-	VMOVUPS Z13, 320(R14)
-	VMOVUPS Z14, 384(R14)
-	VMOVUPS Z15, 448(R14)
-	ADDQ DX, R14
-l1244:
-l1242:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l1230
-	RET
-
-TEXT skippingAlong9_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-l1245:
-	MOVQ SI, R11
-	ADDQ (step_a+operand_row)(DI), R11
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	TESTQ AX, AX; JEQ l1246
-l1247:
-	TZCNTQ AX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z18
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z18, Z0
-	VFMADD231PS 64(R9), Z18, Z1
-	VFMADD231PS 128(R9), Z18, Z2
-	VFMADD231PS 192(R9), Z18, Z3
-	VFMADD231PS 256(R9), Z18, Z4
-	VFMADD231PS 320(R9), Z18, Z5
-	VFMADD231PS 384(R9), Z18, Z6
-	VFMADD231PS 448(R9), Z18, Z7
-	VFMADD231PS 512(R9), Z18, Z8
-	BLSRQ AX, AX
-	JNE l1247
-l1246:
-	TESTQ BX, BX; JEQ l1248
-l1249:
-	TZCNTQ BX, R9
-	VBROADCASTSS 0(R11)(R9*4), Z19
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z19, Z9
-	VFMADD231PS 64(R9), Z19, Z10
-	VFMADD231PS 128(R9), Z19, Z11
-	VFMADD231PS 192(R9), Z19, Z12
-	VFMADD231PS 256(R9), Z19, Z13
-	VFMADD231PS 320(R9), Z19, Z14
-	VFMADD231PS 384(R9), Z19, Z15
-	VFMADD231PS 448(R9), Z19, Z16
-	VFMADD231PS 512(R9), Z19, Z17
-	BLSRQ BX, BX
-	JNE l1249
-l1248:
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1250
-l1251:
-	TZCNTQ DX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z18
-	VBROADCASTSS 0(R11)(R9*4), Z19
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z20
-	VFMADD231PS Z20, Z18, Z0
-	VFMADD231PS Z20, Z19, Z9
-	VMOVUPS 64(R9), Z20
-	VFMADD231PS Z20, Z18, Z1
-	VFMADD231PS Z20, Z19, Z10
-	VMOVUPS 128(R9), Z20
-	VFMADD231PS Z20, Z18, Z2
-	VFMADD231PS Z20, Z19, Z11
-	VMOVUPS 192(R9), Z20
-	VFMADD231PS Z20, Z18, Z3
-	VFMADD231PS Z20, Z19, Z12
-	VMOVUPS 256(R9), Z20
-	VFMADD231PS Z20, Z18, Z4
-	VFMADD231PS Z20, Z19, Z13
-	VMOVUPS 320(R9), Z20
-	VFMADD231PS Z20, Z18, Z5
-	VFMADD231PS Z20, Z19, Z14
-	VMOVUPS 384(R9), Z20
-	VFMADD231PS Z20, Z18, Z6
-	VFMADD231PS Z20, Z19, Z15
-	VMOVUPS 448(R9), Z20
-	VFMADD231PS Z20, Z18, Z7
-	VFMADD231PS Z20, Z19, Z16
-	VMOVUPS 512(R9), Z20
-	VFMADD231PS Z20, Z18, Z8
-	VFMADD231PS Z20, Z19, Z17
-	BLSRQ DX, DX
-	JNE l1251
-l1250:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1252
-	VBROADCASTSS (step_alpha)(DI), Z18
-	BTQ $1, DX; JCC l1253
-	BTQ $2, DX; JCC l1254
-	VBROADCASTSS (step_beta)(DI), Z19
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z19, Z20
-	VFMADD231PS Z0, Z18, Z20
-	VMOVUPS Z20, 0(R14)
-	VMULPS 64(R15), Z19, Z20
-	VFMADD231PS Z1, Z18, Z20
-	VMOVUPS Z20, 64(R14)
-	VMULPS 128(R15), Z19, Z20
-	VFMADD231PS Z2, Z18, Z20
-	VMOVUPS Z20, 128(R14)
-	VMULPS 192(R15), Z19, Z20
-	VFMADD231PS Z3, Z18, Z20
-	VMOVUPS Z20, 192(R14)
-	VMULPS 256(R15), Z19, Z20
-	VFMADD231PS Z4, Z18, Z20
-	VMOVUPS Z20, 256(R14)
-	VMULPS 320(R15), Z19, Z20
-	VFMADD231PS Z5, Z18, Z20
-	VMOVUPS Z20, 320(R14)
-	VMULPS 384(R15), Z19, Z20
-	VFMADD231PS Z6, Z18, Z20
-	VMOVUPS Z20, 384(R14)
-	VMULPS 448(R15), Z19, Z20
-	VFMADD231PS Z7, Z18, Z20
-	VMOVUPS Z20, 448(R14)
-	VMULPS 512(R15), Z19, Z20
-	VFMADD231PS Z8, Z18, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPS 0(R15), Z19, Z20
-	VFMADD231PS Z9, Z18, Z20
-	VMOVUPS Z20, 0(R14)
-	VMULPS 64(R15), Z19, Z20
-	VFMADD231PS Z10, Z18, Z20
-	VMOVUPS Z20, 64(R14)
-	VMULPS 128(R15), Z19, Z20
-	VFMADD231PS Z11, Z18, Z20
-	VMOVUPS Z20, 128(R14)
-	VMULPS 192(R15), Z19, Z20
-	VFMADD231PS Z12, Z18, Z20
-	VMOVUPS Z20, 192(R14)
-	VMULPS 256(R15), Z19, Z20
-	VFMADD231PS Z13, Z18, Z20
-	VMOVUPS Z20, 256(R14)
-	VMULPS 320(R15), Z19, Z20
-	VFMADD231PS Z14, Z18, Z20
-	VMOVUPS Z20, 320(R14)
-	VMULPS 384(R15), Z19, Z20
-	VFMADD231PS Z15, Z18, Z20
-	VMOVUPS Z20, 384(R14)
-	VMULPS 448(R15), Z19, Z20
-	VFMADD231PS Z16, Z18, Z20
-	VMOVUPS Z20, 448(R14)
-	VMULPS 512(R15), Z19, Z20
-	VFMADD231PS Z17, Z18, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1255
-l1254:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z20
-	VFMADD231PS Z0, Z18, Z20
-	VMOVUPS Z20, 0(R14)
-	VMOVUPS 64(R15), Z20
-	VFMADD231PS Z1, Z18, Z20
-	VMOVUPS Z20, 64(R14)
-	VMOVUPS 128(R15), Z20
-	VFMADD231PS Z2, Z18, Z20
-	VMOVUPS Z20, 128(R14)
-	VMOVUPS 192(R15), Z20
-	VFMADD231PS Z3, Z18, Z20
-	VMOVUPS Z20, 192(R14)
-	VMOVUPS 256(R15), Z20
-	VFMADD231PS Z4, Z18, Z20
-	VMOVUPS Z20, 256(R14)
-	VMOVUPS 320(R15), Z20
-	VFMADD231PS Z5, Z18, Z20
-	VMOVUPS Z20, 320(R14)
-	VMOVUPS 384(R15), Z20
-	VFMADD231PS Z6, Z18, Z20
-	VMOVUPS Z20, 384(R14)
-	VMOVUPS 448(R15), Z20
-	VFMADD231PS Z7, Z18, Z20
-	VMOVUPS Z20, 448(R14)
-	VMOVUPS 512(R15), Z20
-	VFMADD231PS Z8, Z18, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z20
-	VFMADD231PS Z9, Z18, Z20
-	VMOVUPS Z20, 0(R14)
-	VMOVUPS 64(R15), Z20
-	VFMADD231PS Z10, Z18, Z20
-	VMOVUPS Z20, 64(R14)
-	VMOVUPS 128(R15), Z20
-	VFMADD231PS Z11, Z18, Z20
-	VMOVUPS Z20, 128(R14)
-	VMOVUPS 192(R15), Z20
-	VFMADD231PS Z12, Z18, Z20
-	VMOVUPS Z20, 192(R14)
-	VMOVUPS 256(R15), Z20
-	VFMADD231PS Z13, Z18, Z20
-	VMOVUPS Z20, 256(R14)
-	VMOVUPS 320(R15), Z20
-	VFMADD231PS Z14, Z18, Z20
-	VMOVUPS Z20, 320(R14)
-	VMOVUPS 384(R15), Z20
-	VFMADD231PS Z15, Z18, Z20
-	VMOVUPS Z20, 384(R14)
-	VMOVUPS 448(R15), Z20
-	VFMADD231PS Z16, Z18, Z20
-	VMOVUPS Z20, 448(R14)
-	VMOVUPS 512(R15), Z20
-	VFMADD231PS Z17, Z18, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l1255:
-	JMP l1256
-l1253:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z18, Z20
-	VMOVUPS Z20, 0(R14)
-	VMULPS Z1, Z18, Z20
-	VMOVUPS Z20, 64(R14)
-	VMULPS Z2, Z18, Z20
-	VMOVUPS Z20, 128(R14)
-	VMULPS Z3, Z18, Z20
-	VMOVUPS Z20, 192(R14)
-	VMULPS Z4, Z18, Z20
-	VMOVUPS Z20, 256(R14)
-	VMULPS Z5, Z18, Z20
-	VMOVUPS Z20, 320(R14)
-	VMULPS Z6, Z18, Z20
-	VMOVUPS Z20, 384(R14)
-	VMULPS Z7, Z18, Z20
-	VMOVUPS Z20, 448(R14)
-	VMULPS Z8, Z18, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	VMULPS Z9, Z18, Z20
-	VMOVUPS Z20, 0(R14)
-	VMULPS Z10, Z18, Z20
-	VMOVUPS Z20, 64(R14)
-	VMULPS Z11, Z18, Z20
-	VMOVUPS Z20, 128(R14)
-	VMULPS Z12, Z18, Z20
-	VMOVUPS Z20, 192(R14)
-	VMULPS Z13, Z18, Z20
-	VMOVUPS Z20, 256(R14)
-	VMULPS Z14, Z18, Z20
-	VMOVUPS Z20, 320(R14)
-	VMULPS Z15, Z18, Z20
-	VMOVUPS Z20, 384(R14)
-	VMULPS Z16, Z18, Z20
-	VMOVUPS Z20, 448(R14)
-	VMULPS Z17, Z18, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-l1256:
-	JMP l1257
-l1252:
-	BTQ $1, DX; JCC l1258
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z20
-	VADDPS Z0, Z20, Z20
-	VMOVUPS Z20, 0(R14)
-	VMOVUPS 64(R15), Z20
-	VADDPS Z1, Z20, Z20
-	VMOVUPS Z20, 64(R14)
-	VMOVUPS 128(R15), Z20
-	VADDPS Z2, Z20, Z20
-	VMOVUPS Z20, 128(R14)
-	VMOVUPS 192(R15), Z20
-	VADDPS Z3, Z20, Z20
-	VMOVUPS Z20, 192(R14)
-	VMOVUPS 256(R15), Z20
-	VADDPS Z4, Z20, Z20
-	VMOVUPS Z20, 256(R14)
-	VMOVUPS 320(R15), Z20
-	VADDPS Z5, Z20, Z20
-	VMOVUPS Z20, 320(R14)
-	VMOVUPS 384(R15), Z20
-	VADDPS Z6, Z20, Z20
-	VMOVUPS Z20, 384(R14)
-	VMOVUPS 448(R15), Z20
-	VADDPS Z7, Z20, Z20
-	VMOVUPS Z20, 448(R14)
-	VMOVUPS 512(R15), Z20
-	VADDPS Z8, Z20, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z20
-	VADDPS Z9, Z20, Z20
-	VMOVUPS Z20, 0(R14)
-	VMOVUPS 64(R15), Z20
-	VADDPS Z10, Z20, Z20
-	VMOVUPS Z20, 64(R14)
-	VMOVUPS 128(R15), Z20
-	VADDPS Z11, Z20, Z20
-	VMOVUPS Z20, 128(R14)
-	VMOVUPS 192(R15), Z20
-	VADDPS Z12, Z20, Z20
-	VMOVUPS Z20, 192(R14)
-	VMOVUPS 256(R15), Z20
-	VADDPS Z13, Z20, Z20
-	VMOVUPS Z20, 256(R14)
-	VMOVUPS 320(R15), Z20
-	VADDPS Z14, Z20, Z20
-	VMOVUPS Z20, 320(R14)
-	VMOVUPS 384(R15), Z20
-	VADDPS Z15, Z20, Z20
-	VMOVUPS Z20, 384(R14)
-	VMOVUPS 448(R15), Z20
-	VADDPS Z16, Z20, Z20
-	VMOVUPS Z20, 448(R14)
-	VMOVUPS 512(R15), Z20
-	VADDPS Z17, Z20, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1259
-l1258:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	VMOVUPS Z4, 256(R14)
-	VMOVUPS Z5, 320(R14)
-	VMOVUPS Z6, 384(R14)
-	VMOVUPS Z7, 448(R14)
-	VMOVUPS Z8, 512(R14)
-	ADDQ DX, R14
-	VMOVUPS Z9, 0(R14)
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS Z11, 128(R14)
-	VMOVUPS Z12, 192(R14)
-	VMOVUPS Z13, 256(R14)
-	VMOVUPS Z14, 320(R14)
-	VMOVUPS Z15, 384(R14)
-	VMOVUPS Z16, 448(R14)
-	VMOVUPS Z17, 512(R14)
-	ADDQ DX, R14
 l1259:
 l1257:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -18245,7 +17648,7 @@ l1257:
 	JNE l1245
 	RET
 
-TEXT skippingAlong10_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_b+operand_data)(DI), R10
@@ -18286,45 +17689,37 @@ l1260:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
 	TESTQ AX, AX; JEQ l1261
 l1262:
 	TZCNTQ AX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z20
+	VBROADCASTSS 0(SI)(R9*4), Z16
 	IMULQ R13, R9
 	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z20, Z0
-	VFMADD231PS 64(R9), Z20, Z1
-	VFMADD231PS 128(R9), Z20, Z2
-	VFMADD231PS 192(R9), Z20, Z3
-	VFMADD231PS 256(R9), Z20, Z4
-	VFMADD231PS 320(R9), Z20, Z5
-	VFMADD231PS 384(R9), Z20, Z6
-	VFMADD231PS 448(R9), Z20, Z7
-	VFMADD231PS 512(R9), Z20, Z8
-	VFMADD231PS 576(R9), Z20, Z9
+	VFMADD231PS 0(R9), Z16, Z0
+	VFMADD231PS 64(R9), Z16, Z1
+	VFMADD231PS 128(R9), Z16, Z2
+	VFMADD231PS 192(R9), Z16, Z3
+	VFMADD231PS 256(R9), Z16, Z4
+	VFMADD231PS 320(R9), Z16, Z5
+	VFMADD231PS 384(R9), Z16, Z6
+	VFMADD231PS 448(R9), Z16, Z7
 	BLSRQ AX, AX
 	JNE l1262
 l1261:
 	TESTQ BX, BX; JEQ l1263
 l1264:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R11)(R9*4), Z21
+	VBROADCASTSS 0(R11)(R9*4), Z17
 	IMULQ R13, R9
 	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z21, Z10
-	VFMADD231PS 64(R9), Z21, Z11
-	VFMADD231PS 128(R9), Z21, Z12
-	VFMADD231PS 192(R9), Z21, Z13
-	VFMADD231PS 256(R9), Z21, Z14
-	VFMADD231PS 320(R9), Z21, Z15
-	VFMADD231PS 384(R9), Z21, Z16
-	VFMADD231PS 448(R9), Z21, Z17
-	VFMADD231PS 512(R9), Z21, Z18
-	VFMADD231PS 576(R9), Z21, Z19
+	VFMADD231PS 0(R9), Z17, Z8
+	VFMADD231PS 64(R9), Z17, Z9
+	VFMADD231PS 128(R9), Z17, Z10
+	VFMADD231PS 192(R9), Z17, Z11
+	VFMADD231PS 256(R9), Z17, Z12
+	VFMADD231PS 320(R9), Z17, Z13
+	VFMADD231PS 384(R9), Z17, Z14
+	VFMADD231PS 448(R9), Z17, Z15
 	BLSRQ BX, BX
 	JNE l1264
 l1263:
@@ -18340,2098 +17735,8 @@ l1263:
 	TESTQ DX, DX; JEQ l1265
 l1266:
 	TZCNTQ DX, R9
-	VBROADCASTSS 0(SI)(R9*4), Z20
-	VBROADCASTSS 0(R11)(R9*4), Z21
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z22
-	VFMADD231PS Z22, Z20, Z0
-	VFMADD231PS Z22, Z21, Z10
-	VMOVUPS 64(R9), Z22
-	VFMADD231PS Z22, Z20, Z1
-	VFMADD231PS Z22, Z21, Z11
-	VMOVUPS 128(R9), Z22
-	VFMADD231PS Z22, Z20, Z2
-	VFMADD231PS Z22, Z21, Z12
-	VMOVUPS 192(R9), Z22
-	VFMADD231PS Z22, Z20, Z3
-	VFMADD231PS Z22, Z21, Z13
-	VMOVUPS 256(R9), Z22
-	VFMADD231PS Z22, Z20, Z4
-	VFMADD231PS Z22, Z21, Z14
-	VMOVUPS 320(R9), Z22
-	VFMADD231PS Z22, Z20, Z5
-	VFMADD231PS Z22, Z21, Z15
-	VMOVUPS 384(R9), Z22
-	VFMADD231PS Z22, Z20, Z6
-	VFMADD231PS Z22, Z21, Z16
-	VMOVUPS 448(R9), Z22
-	VFMADD231PS Z22, Z20, Z7
-	VFMADD231PS Z22, Z21, Z17
-	VMOVUPS 512(R9), Z22
-	VFMADD231PS Z22, Z20, Z8
-	VFMADD231PS Z22, Z21, Z18
-	VMOVUPS 576(R9), Z22
-	VFMADD231PS Z22, Z20, Z9
-	VFMADD231PS Z22, Z21, Z19
-	BLSRQ DX, DX
-	JNE l1266
-l1265:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1267
-	VBROADCASTSS (step_alpha)(DI), Z20
-	BTQ $1, DX; JCC l1268
-	BTQ $2, DX; JCC l1269
-	VBROADCASTSS (step_beta)(DI), Z21
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z21, Z22
-	VFMADD231PS Z0, Z20, Z22
-	VMOVUPS Z22, 0(R14)
-	VMULPS 64(R15), Z21, Z22
-	VFMADD231PS Z1, Z20, Z22
-	VMOVUPS Z22, 64(R14)
-	VMULPS 128(R15), Z21, Z22
-	VFMADD231PS Z2, Z20, Z22
-	VMOVUPS Z22, 128(R14)
-	VMULPS 192(R15), Z21, Z22
-	VFMADD231PS Z3, Z20, Z22
-	VMOVUPS Z22, 192(R14)
-	VMULPS 256(R15), Z21, Z22
-	VFMADD231PS Z4, Z20, Z22
-	VMOVUPS Z22, 256(R14)
-	VMULPS 320(R15), Z21, Z22
-	VFMADD231PS Z5, Z20, Z22
-	VMOVUPS Z22, 320(R14)
-	VMULPS 384(R15), Z21, Z22
-	VFMADD231PS Z6, Z20, Z22
-	VMOVUPS Z22, 384(R14)
-	VMULPS 448(R15), Z21, Z22
-	VFMADD231PS Z7, Z20, Z22
-	VMOVUPS Z22, 448(R14)
-	VMULPS 512(R15), Z21, Z22
-	VFMADD231PS Z8, Z20, Z22
-	VMOVUPS Z22, 512(R14)
-	VMULPS 576(R15), Z21, Z22
-	VFMADD231PS Z9, Z20, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPS 0(R15), Z21, Z22
-	VFMADD231PS Z10, Z20, Z22
-	VMOVUPS Z22, 0(R14)
-	VMULPS 64(R15), Z21, Z22
-	VFMADD231PS Z11, Z20, Z22
-	VMOVUPS Z22, 64(R14)
-	VMULPS 128(R15), Z21, Z22
-	VFMADD231PS Z12, Z20, Z22
-	VMOVUPS Z22, 128(R14)
-	VMULPS 192(R15), Z21, Z22
-	VFMADD231PS Z13, Z20, Z22
-	VMOVUPS Z22, 192(R14)
-	VMULPS 256(R15), Z21, Z22
-	VFMADD231PS Z14, Z20, Z22
-	VMOVUPS Z22, 256(R14)
-	VMULPS 320(R15), Z21, Z22
-	VFMADD231PS Z15, Z20, Z22
-	VMOVUPS Z22, 320(R14)
-	VMULPS 384(R15), Z21, Z22
-	VFMADD231PS Z16, Z20, Z22
-	VMOVUPS Z22, 384(R14)
-	VMULPS 448(R15), Z21, Z22
-	VFMADD231PS Z17, Z20, Z22
-	VMOVUPS Z22, 448(R14)
-	VMULPS 512(R15), Z21, Z22
-	VFMADD231PS Z18, Z20, Z22
-	VMOVUPS Z22, 512(R14)
-	VMULPS 576(R15), Z21, Z22
-	VFMADD231PS Z19, Z20, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1270
-l1269:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z22
-	VFMADD231PS Z0, Z20, Z22
-	VMOVUPS Z22, 0(R14)
-	VMOVUPS 64(R15), Z22
-	VFMADD231PS Z1, Z20, Z22
-	VMOVUPS Z22, 64(R14)
-	VMOVUPS 128(R15), Z22
-	VFMADD231PS Z2, Z20, Z22
-	VMOVUPS Z22, 128(R14)
-	VMOVUPS 192(R15), Z22
-	VFMADD231PS Z3, Z20, Z22
-	VMOVUPS Z22, 192(R14)
-	VMOVUPS 256(R15), Z22
-	VFMADD231PS Z4, Z20, Z22
-	VMOVUPS Z22, 256(R14)
-	VMOVUPS 320(R15), Z22
-	VFMADD231PS Z5, Z20, Z22
-	VMOVUPS Z22, 320(R14)
-	VMOVUPS 384(R15), Z22
-	VFMADD231PS Z6, Z20, Z22
-	VMOVUPS Z22, 384(R14)
-	VMOVUPS 448(R15), Z22
-	VFMADD231PS Z7, Z20, Z22
-	VMOVUPS Z22, 448(R14)
-	VMOVUPS 512(R15), Z22
-	VFMADD231PS Z8, Z20, Z22
-	VMOVUPS Z22, 512(R14)
-	VMOVUPS 576(R15), Z22
-	VFMADD231PS Z9, Z20, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z22
-	VFMADD231PS Z10, Z20, Z22
-	VMOVUPS Z22, 0(R14)
-	VMOVUPS 64(R15), Z22
-	VFMADD231PS Z11, Z20, Z22
-	VMOVUPS Z22, 64(R14)
-	VMOVUPS 128(R15), Z22
-	VFMADD231PS Z12, Z20, Z22
-	VMOVUPS Z22, 128(R14)
-	VMOVUPS 192(R15), Z22
-	VFMADD231PS Z13, Z20, Z22
-	VMOVUPS Z22, 192(R14)
-	VMOVUPS 256(R15), Z22
-	VFMADD231PS Z14, Z20, Z22
-	VMOVUPS Z22, 256(R14)
-	VMOVUPS 320(R15), Z22
-	VFMADD231PS Z15, Z20, Z22
-	VMOVUPS Z22, 320(R14)
-	VMOVUPS 384(R15), Z22
-	VFMADD231PS Z16, Z20, Z22
-	VMOVUPS Z22, 384(R14)
-	VMOVUPS 448(R15), Z22
-	VFMADD231PS Z17, Z20, Z22
-	VMOVUPS Z22, 448(R14)
-	VMOVUPS 512(R15), Z22
-	VFMADD231PS Z18, Z20, Z22
-	VMOVUPS Z22, 512(R14)
-	VMOVUPS 576(R15), Z22
-	VFMADD231PS Z19, Z20, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l1270:
-	JMP l1271
-l1268:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z20, Z22
-	VMOVUPS Z22, 0(R14)
-	VMULPS Z1, Z20, Z22
-	VMOVUPS Z22, 64(R14)
-	VMULPS Z2, Z20, Z22
-	VMOVUPS Z22, 128(R14)
-	VMULPS Z3, Z20, Z22
-	VMOVUPS Z22, 192(R14)
-	VMULPS Z4, Z20, Z22
-	VMOVUPS Z22, 256(R14)
-	VMULPS Z5, Z20, Z22
-	VMOVUPS Z22, 320(R14)
-	VMULPS Z6, Z20, Z22
-	VMOVUPS Z22, 384(R14)
-	VMULPS Z7, Z20, Z22
-	VMOVUPS Z22, 448(R14)
-	VMULPS Z8, Z20, Z22
-	VMOVUPS Z22, 512(R14)
-	VMULPS Z9, Z20, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	VMULPS Z10, Z20, Z22
-	VMOVUPS Z22, 0(R14)
-	VMULPS Z11, Z20, Z22
-	VMOVUPS Z22, 64(R14)
-	VMULPS Z12, Z20, Z22
-	VMOVUPS Z22, 128(R14)
-	VMULPS Z13, Z20, Z22
-	VMOVUPS Z22, 192(R14)
-	VMULPS Z14, Z20, Z22
-	VMOVUPS Z22, 256(R14)
-	VMULPS Z15, Z20, Z22
-	VMOVUPS Z22, 320(R14)
-	VMULPS Z16, Z20, Z22
-	VMOVUPS Z22, 384(R14)
-	VMULPS Z17, Z20, Z22
-	VMOVUPS Z22, 448(R14)
-	VMULPS Z18, Z20, Z22
-	VMOVUPS Z22, 512(R14)
-	VMULPS Z19, Z20, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-l1271:
-	JMP l1272
-l1267:
-	BTQ $1, DX; JCC l1273
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z22
-	VADDPS Z0, Z22, Z22
-	VMOVUPS Z22, 0(R14)
-	VMOVUPS 64(R15), Z22
-	VADDPS Z1, Z22, Z22
-	VMOVUPS Z22, 64(R14)
-	VMOVUPS 128(R15), Z22
-	VADDPS Z2, Z22, Z22
-	VMOVUPS Z22, 128(R14)
-	VMOVUPS 192(R15), Z22
-	VADDPS Z3, Z22, Z22
-	VMOVUPS Z22, 192(R14)
-	VMOVUPS 256(R15), Z22
-	VADDPS Z4, Z22, Z22
-	VMOVUPS Z22, 256(R14)
-	VMOVUPS 320(R15), Z22
-	VADDPS Z5, Z22, Z22
-	VMOVUPS Z22, 320(R14)
-	VMOVUPS 384(R15), Z22
-	VADDPS Z6, Z22, Z22
-	VMOVUPS Z22, 384(R14)
-	VMOVUPS 448(R15), Z22
-	VADDPS Z7, Z22, Z22
-	VMOVUPS Z22, 448(R14)
-	VMOVUPS 512(R15), Z22
-	VADDPS Z8, Z22, Z22
-	VMOVUPS Z22, 512(R14)
-	VMOVUPS 576(R15), Z22
-	VADDPS Z9, Z22, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z22
-	VADDPS Z10, Z22, Z22
-	VMOVUPS Z22, 0(R14)
-	VMOVUPS 64(R15), Z22
-	VADDPS Z11, Z22, Z22
-	VMOVUPS Z22, 64(R14)
-	VMOVUPS 128(R15), Z22
-	VADDPS Z12, Z22, Z22
-	VMOVUPS Z22, 128(R14)
-	VMOVUPS 192(R15), Z22
-	VADDPS Z13, Z22, Z22
-	VMOVUPS Z22, 192(R14)
-	VMOVUPS 256(R15), Z22
-	VADDPS Z14, Z22, Z22
-	VMOVUPS Z22, 256(R14)
-	VMOVUPS 320(R15), Z22
-	VADDPS Z15, Z22, Z22
-	VMOVUPS Z22, 320(R14)
-	VMOVUPS 384(R15), Z22
-	VADDPS Z16, Z22, Z22
-	VMOVUPS Z22, 384(R14)
-	VMOVUPS 448(R15), Z22
-	VADDPS Z17, Z22, Z22
-	VMOVUPS Z22, 448(R14)
-	VMOVUPS 512(R15), Z22
-	VADDPS Z18, Z22, Z22
-	VMOVUPS Z22, 512(R14)
-	VMOVUPS 576(R15), Z22
-	VADDPS Z19, Z22, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1274
-l1273:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	VMOVUPS Z4, 256(R14)
-	VMOVUPS Z5, 320(R14)
-	VMOVUPS Z6, 384(R14)
-	VMOVUPS Z7, 448(R14)
-	VMOVUPS Z8, 512(R14)
-	VMOVUPS Z9, 576(R14)
-	ADDQ DX, R14
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS Z11, 64(R14)
-	VMOVUPS Z12, 128(R14)
-	VMOVUPS Z13, 192(R14)
-	VMOVUPS Z14, 256(R14)
-	VMOVUPS Z15, 320(R14)
-	VMOVUPS Z16, 384(R14)
-	VMOVUPS Z17, 448(R14)
-	VMOVUPS Z18, 512(R14)
-	VMOVUPS Z19, 576(R14)
-	ADDQ DX, R14
-l1274:
-l1272:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l1260
-	RET
-
-TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-l1275:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l1276
-l1277:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z2
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z2, Z0
-	BLSRQ AX, AX
-	JNE l1277
-l1276:
-	TESTQ BX, BX; JEQ l1278
-l1279:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 4(SI)(R12*1), Z3
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z3, Z1
-	BLSRQ BX, BX
-	JNE l1279
-l1278:
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1280
-l1281:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z2
-	VBROADCASTSS 4(SI)(R12*1), Z3
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z4
-	VFMADD231PS Z4, Z2, Z0
-	VFMADD231PS Z4, Z3, Z1
-	BLSRQ DX, DX
-	JNE l1281
-l1280:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1282
-	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1283
-	BTQ $2, DX; JCC l1284
-	VBROADCASTSS (step_beta)(DI), Z3
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPS 0(R15), Z3, Z4
-	VFMADD231PS Z1, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1285
-l1284:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z4
-	VFMADD231PS Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z4
-	VFMADD231PS Z1, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l1285:
-	JMP l1286
-l1283:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	VMULPS Z1, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-l1286:
-	JMP l1287
-l1282:
-	BTQ $1, DX; JCC l1288
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z4
-	VADDPS Z0, Z4, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z4
-	VADDPS Z1, Z4, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1289
-l1288:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	ADDQ DX, R14
-	VMOVUPS Z1, 0(R14)
-	ADDQ DX, R14
-l1289:
-l1287:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l1275
-	RET
-
-TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-l1290:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l1291
-l1292:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z4
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z4, Z0
-	VFMADD231PS 64(R9), Z4, Z1
-	BLSRQ AX, AX
-	JNE l1292
-l1291:
-	TESTQ BX, BX; JEQ l1293
-l1294:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 4(SI)(R12*1), Z5
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z5, Z2
-	VFMADD231PS 64(R9), Z5, Z3
-	BLSRQ BX, BX
-	JNE l1294
-l1293:
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1295
-l1296:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z4
-	VBROADCASTSS 4(SI)(R12*1), Z5
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z6
-	VFMADD231PS Z6, Z4, Z0
-	VFMADD231PS Z6, Z5, Z2
-	VMOVUPS 64(R9), Z6
-	VFMADD231PS Z6, Z4, Z1
-	VFMADD231PS Z6, Z5, Z3
-	BLSRQ DX, DX
-	JNE l1296
-l1295:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1297
-	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1298
-	BTQ $2, DX; JCC l1299
-	VBROADCASTSS (step_beta)(DI), Z5
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z5, Z6
-	VFMADD231PS Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPS 64(R15), Z5, Z6
-	VFMADD231PS Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPS 0(R15), Z5, Z6
-	VFMADD231PS Z2, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPS 64(R15), Z5, Z6
-	VFMADD231PS Z3, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1300
-l1299:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z6
-	VFMADD231PS Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VFMADD231PS Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z6
-	VFMADD231PS Z2, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VFMADD231PS Z3, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l1300:
-	JMP l1301
-l1298:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPS Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	VMULPS Z2, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPS Z3, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-l1301:
-	JMP l1302
-l1297:
-	BTQ $1, DX; JCC l1303
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z6
-	VADDPS Z0, Z6, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VADDPS Z1, Z6, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z6
-	VADDPS Z2, Z6, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VADDPS Z3, Z6, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1304
-l1303:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	ADDQ DX, R14
-	VMOVUPS Z2, 0(R14)
-	VMOVUPS Z3, 64(R14)
-	ADDQ DX, R14
-l1304:
-l1302:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l1290
-	RET
-
-TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-l1305:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l1306
-l1307:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z6
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z6, Z0
-	VFMADD231PS 64(R9), Z6, Z1
-	VFMADD231PS 128(R9), Z6, Z2
-	BLSRQ AX, AX
-	JNE l1307
-l1306:
-	TESTQ BX, BX; JEQ l1308
-l1309:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 4(SI)(R12*1), Z7
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z7, Z3
-	VFMADD231PS 64(R9), Z7, Z4
-	VFMADD231PS 128(R9), Z7, Z5
-	BLSRQ BX, BX
-	JNE l1309
-l1308:
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1310
-l1311:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z6
-	VBROADCASTSS 4(SI)(R12*1), Z7
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z8
-	VFMADD231PS Z8, Z6, Z0
-	VFMADD231PS Z8, Z7, Z3
-	VMOVUPS 64(R9), Z8
-	VFMADD231PS Z8, Z6, Z1
-	VFMADD231PS Z8, Z7, Z4
-	VMOVUPS 128(R9), Z8
-	VFMADD231PS Z8, Z6, Z2
-	VFMADD231PS Z8, Z7, Z5
-	BLSRQ DX, DX
-	JNE l1311
-l1310:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1312
-	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1313
-	BTQ $2, DX; JCC l1314
-	VBROADCASTSS (step_beta)(DI), Z7
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z7, Z8
-	VFMADD231PS Z0, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMULPS 64(R15), Z7, Z8
-	VFMADD231PS Z1, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMULPS 128(R15), Z7, Z8
-	VFMADD231PS Z2, Z6, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPS 0(R15), Z7, Z8
-	VFMADD231PS Z3, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMULPS 64(R15), Z7, Z8
-	VFMADD231PS Z4, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMULPS 128(R15), Z7, Z8
-	VFMADD231PS Z5, Z6, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1315
-l1314:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z8
-	VFMADD231PS Z0, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS 64(R15), Z8
-	VFMADD231PS Z1, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS 128(R15), Z8
-	VFMADD231PS Z2, Z6, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z8
-	VFMADD231PS Z3, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS 64(R15), Z8
-	VFMADD231PS Z4, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS 128(R15), Z8
-	VFMADD231PS Z5, Z6, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l1315:
-	JMP l1316
-l1313:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMULPS Z1, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMULPS Z2, Z6, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	VMULPS Z3, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMULPS Z4, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMULPS Z5, Z6, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-l1316:
-	JMP l1317
-l1312:
-	BTQ $1, DX; JCC l1318
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z8
-	VADDPS Z0, Z8, Z8
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS 64(R15), Z8
-	VADDPS Z1, Z8, Z8
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS 128(R15), Z8
-	VADDPS Z2, Z8, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z8
-	VADDPS Z3, Z8, Z8
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS 64(R15), Z8
-	VADDPS Z4, Z8, Z8
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS 128(R15), Z8
-	VADDPS Z5, Z8, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1319
-l1318:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	ADDQ DX, R14
-	VMOVUPS Z3, 0(R14)
-	VMOVUPS Z4, 64(R14)
-	VMOVUPS Z5, 128(R14)
-	ADDQ DX, R14
-l1319:
-l1317:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l1305
-	RET
-
-TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-l1320:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l1321
-l1322:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z8
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z8, Z0
-	VFMADD231PS 64(R9), Z8, Z1
-	VFMADD231PS 128(R9), Z8, Z2
-	VFMADD231PS 192(R9), Z8, Z3
-	BLSRQ AX, AX
-	JNE l1322
-l1321:
-	TESTQ BX, BX; JEQ l1323
-l1324:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 4(SI)(R12*1), Z9
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z9, Z4
-	VFMADD231PS 64(R9), Z9, Z5
-	VFMADD231PS 128(R9), Z9, Z6
-	VFMADD231PS 192(R9), Z9, Z7
-	BLSRQ BX, BX
-	JNE l1324
-l1323:
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1325
-l1326:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z8
-	VBROADCASTSS 4(SI)(R12*1), Z9
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z10
-	VFMADD231PS Z10, Z8, Z0
-	VFMADD231PS Z10, Z9, Z4
-	VMOVUPS 64(R9), Z10
-	VFMADD231PS Z10, Z8, Z1
-	VFMADD231PS Z10, Z9, Z5
-	VMOVUPS 128(R9), Z10
-	VFMADD231PS Z10, Z8, Z2
-	VFMADD231PS Z10, Z9, Z6
-	VMOVUPS 192(R9), Z10
-	VFMADD231PS Z10, Z8, Z3
-	VFMADD231PS Z10, Z9, Z7
-	BLSRQ DX, DX
-	JNE l1326
-l1325:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1327
-	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1328
-	BTQ $2, DX; JCC l1329
-	VBROADCASTSS (step_beta)(DI), Z9
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z9, Z10
-	VFMADD231PS Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPS 64(R15), Z9, Z10
-	VFMADD231PS Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPS 128(R15), Z9, Z10
-	VFMADD231PS Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPS 192(R15), Z9, Z10
-	VFMADD231PS Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPS 0(R15), Z9, Z10
-	VFMADD231PS Z4, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPS 64(R15), Z9, Z10
-	VFMADD231PS Z5, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPS 128(R15), Z9, Z10
-	VFMADD231PS Z6, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPS 192(R15), Z9, Z10
-	VFMADD231PS Z7, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1330
-l1329:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z10
-	VFMADD231PS Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VFMADD231PS Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VFMADD231PS Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VFMADD231PS Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z10
-	VFMADD231PS Z4, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VFMADD231PS Z5, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VFMADD231PS Z6, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VFMADD231PS Z7, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l1330:
-	JMP l1331
-l1328:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPS Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPS Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPS Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	VMULPS Z4, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPS Z5, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPS Z6, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPS Z7, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-l1331:
-	JMP l1332
-l1327:
-	BTQ $1, DX; JCC l1333
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z10
-	VADDPS Z0, Z10, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VADDPS Z1, Z10, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VADDPS Z2, Z10, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VADDPS Z3, Z10, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z10
-	VADDPS Z4, Z10, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VADDPS Z5, Z10, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VADDPS Z6, Z10, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VADDPS Z7, Z10, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1334
-l1333:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	ADDQ DX, R14
-	VMOVUPS Z4, 0(R14)
-	VMOVUPS Z5, 64(R14)
-	VMOVUPS Z6, 128(R14)
-	VMOVUPS Z7, 192(R14)
-	ADDQ DX, R14
-l1334:
-l1332:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l1320
-	RET
-
-TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-l1335:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l1336
-l1337:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z10
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z10, Z0
-	VFMADD231PS 64(R9), Z10, Z1
-	VFMADD231PS 128(R9), Z10, Z2
-	VFMADD231PS 192(R9), Z10, Z3
-	VFMADD231PS 256(R9), Z10, Z4
-	BLSRQ AX, AX
-	JNE l1337
-l1336:
-	TESTQ BX, BX; JEQ l1338
-l1339:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 4(SI)(R12*1), Z11
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z11, Z5
-	VFMADD231PS 64(R9), Z11, Z6
-	VFMADD231PS 128(R9), Z11, Z7
-	VFMADD231PS 192(R9), Z11, Z8
-	VFMADD231PS 256(R9), Z11, Z9
-	BLSRQ BX, BX
-	JNE l1339
-l1338:
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1340
-l1341:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z10
-	VBROADCASTSS 4(SI)(R12*1), Z11
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z12
-	VFMADD231PS Z12, Z10, Z0
-	VFMADD231PS Z12, Z11, Z5
-	VMOVUPS 64(R9), Z12
-	VFMADD231PS Z12, Z10, Z1
-	VFMADD231PS Z12, Z11, Z6
-	VMOVUPS 128(R9), Z12
-	VFMADD231PS Z12, Z10, Z2
-	VFMADD231PS Z12, Z11, Z7
-	VMOVUPS 192(R9), Z12
-	VFMADD231PS Z12, Z10, Z3
-	VFMADD231PS Z12, Z11, Z8
-	VMOVUPS 256(R9), Z12
-	VFMADD231PS Z12, Z10, Z4
-	VFMADD231PS Z12, Z11, Z9
-	BLSRQ DX, DX
-	JNE l1341
-l1340:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1342
-	VBROADCASTSS (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1343
-	BTQ $2, DX; JCC l1344
-	VBROADCASTSS (step_beta)(DI), Z11
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z11, Z12
-	VFMADD231PS Z0, Z10, Z12
-	VMOVUPS Z12, 0(R14)
-	VMULPS 64(R15), Z11, Z12
-	VFMADD231PS Z1, Z10, Z12
-	VMOVUPS Z12, 64(R14)
-	VMULPS 128(R15), Z11, Z12
-	VFMADD231PS Z2, Z10, Z12
-	VMOVUPS Z12, 128(R14)
-	VMULPS 192(R15), Z11, Z12
-	VFMADD231PS Z3, Z10, Z12
-	VMOVUPS Z12, 192(R14)
-	VMULPS 256(R15), Z11, Z12
-	VFMADD231PS Z4, Z10, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPS 0(R15), Z11, Z12
-	VFMADD231PS Z5, Z10, Z12
-	VMOVUPS Z12, 0(R14)
-	VMULPS 64(R15), Z11, Z12
-	VFMADD231PS Z6, Z10, Z12
-	VMOVUPS Z12, 64(R14)
-	VMULPS 128(R15), Z11, Z12
-	VFMADD231PS Z7, Z10, Z12
-	VMOVUPS Z12, 128(R14)
-	VMULPS 192(R15), Z11, Z12
-	VFMADD231PS Z8, Z10, Z12
-	VMOVUPS Z12, 192(R14)
-	VMULPS 256(R15), Z11, Z12
-	VFMADD231PS Z9, Z10, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1345
-l1344:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z12
-	VFMADD231PS Z0, Z10, Z12
-	VMOVUPS Z12, 0(R14)
-	VMOVUPS 64(R15), Z12
-	VFMADD231PS Z1, Z10, Z12
-	VMOVUPS Z12, 64(R14)
-	VMOVUPS 128(R15), Z12
-	VFMADD231PS Z2, Z10, Z12
-	VMOVUPS Z12, 128(R14)
-	VMOVUPS 192(R15), Z12
-	VFMADD231PS Z3, Z10, Z12
-	VMOVUPS Z12, 192(R14)
-	VMOVUPS 256(R15), Z12
-	VFMADD231PS Z4, Z10, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z12
-	VFMADD231PS Z5, Z10, Z12
-	VMOVUPS Z12, 0(R14)
-	VMOVUPS 64(R15), Z12
-	VFMADD231PS Z6, Z10, Z12
-	VMOVUPS Z12, 64(R14)
-	VMOVUPS 128(R15), Z12
-	VFMADD231PS Z7, Z10, Z12
-	VMOVUPS Z12, 128(R14)
-	VMOVUPS 192(R15), Z12
-	VFMADD231PS Z8, Z10, Z12
-	VMOVUPS Z12, 192(R14)
-	VMOVUPS 256(R15), Z12
-	VFMADD231PS Z9, Z10, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l1345:
-	JMP l1346
-l1343:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z10, Z12
-	VMOVUPS Z12, 0(R14)
-	VMULPS Z1, Z10, Z12
-	VMOVUPS Z12, 64(R14)
-	VMULPS Z2, Z10, Z12
-	VMOVUPS Z12, 128(R14)
-	VMULPS Z3, Z10, Z12
-	VMOVUPS Z12, 192(R14)
-	VMULPS Z4, Z10, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	VMULPS Z5, Z10, Z12
-	VMOVUPS Z12, 0(R14)
-	VMULPS Z6, Z10, Z12
-	VMOVUPS Z12, 64(R14)
-	VMULPS Z7, Z10, Z12
-	VMOVUPS Z12, 128(R14)
-	VMULPS Z8, Z10, Z12
-	VMOVUPS Z12, 192(R14)
-	VMULPS Z9, Z10, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-l1346:
-	JMP l1347
-l1342:
-	BTQ $1, DX; JCC l1348
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z12
-	VADDPS Z0, Z12, Z12
-	VMOVUPS Z12, 0(R14)
-	VMOVUPS 64(R15), Z12
-	VADDPS Z1, Z12, Z12
-	VMOVUPS Z12, 64(R14)
-	VMOVUPS 128(R15), Z12
-	VADDPS Z2, Z12, Z12
-	VMOVUPS Z12, 128(R14)
-	VMOVUPS 192(R15), Z12
-	VADDPS Z3, Z12, Z12
-	VMOVUPS Z12, 192(R14)
-	VMOVUPS 256(R15), Z12
-	VADDPS Z4, Z12, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z12
-	VADDPS Z5, Z12, Z12
-	VMOVUPS Z12, 0(R14)
-	VMOVUPS 64(R15), Z12
-	VADDPS Z6, Z12, Z12
-	VMOVUPS Z12, 64(R14)
-	VMOVUPS 128(R15), Z12
-	VADDPS Z7, Z12, Z12
-	VMOVUPS Z12, 128(R14)
-	VMOVUPS 192(R15), Z12
-	VADDPS Z8, Z12, Z12
-	VMOVUPS Z12, 192(R14)
-	VMOVUPS 256(R15), Z12
-	VADDPS Z9, Z12, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1349
-l1348:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	VMOVUPS Z4, 256(R14)
-	ADDQ DX, R14
-	VMOVUPS Z5, 0(R14)
-	VMOVUPS Z6, 64(R14)
-	VMOVUPS Z7, 128(R14)
-	VMOVUPS Z8, 192(R14)
-	VMOVUPS Z9, 256(R14)
-	ADDQ DX, R14
-l1349:
-l1347:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l1335
-	RET
-
-TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-l1350:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l1351
-l1352:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z12
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z12, Z0
-	VFMADD231PS 64(R9), Z12, Z1
-	VFMADD231PS 128(R9), Z12, Z2
-	VFMADD231PS 192(R9), Z12, Z3
-	VFMADD231PS 256(R9), Z12, Z4
-	VFMADD231PS 320(R9), Z12, Z5
-	BLSRQ AX, AX
-	JNE l1352
-l1351:
-	TESTQ BX, BX; JEQ l1353
-l1354:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 4(SI)(R12*1), Z13
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z13, Z6
-	VFMADD231PS 64(R9), Z13, Z7
-	VFMADD231PS 128(R9), Z13, Z8
-	VFMADD231PS 192(R9), Z13, Z9
-	VFMADD231PS 256(R9), Z13, Z10
-	VFMADD231PS 320(R9), Z13, Z11
-	BLSRQ BX, BX
-	JNE l1354
-l1353:
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1355
-l1356:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z12
-	VBROADCASTSS 4(SI)(R12*1), Z13
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z14
-	VFMADD231PS Z14, Z12, Z0
-	VFMADD231PS Z14, Z13, Z6
-	VMOVUPS 64(R9), Z14
-	VFMADD231PS Z14, Z12, Z1
-	VFMADD231PS Z14, Z13, Z7
-	VMOVUPS 128(R9), Z14
-	VFMADD231PS Z14, Z12, Z2
-	VFMADD231PS Z14, Z13, Z8
-	VMOVUPS 192(R9), Z14
-	VFMADD231PS Z14, Z12, Z3
-	VFMADD231PS Z14, Z13, Z9
-	VMOVUPS 256(R9), Z14
-	VFMADD231PS Z14, Z12, Z4
-	VFMADD231PS Z14, Z13, Z10
-	VMOVUPS 320(R9), Z14
-	VFMADD231PS Z14, Z12, Z5
-	VFMADD231PS Z14, Z13, Z11
-	BLSRQ DX, DX
-	JNE l1356
-l1355:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1357
-	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1358
-	BTQ $2, DX; JCC l1359
-	VBROADCASTSS (step_beta)(DI), Z13
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z13, Z14
-	VFMADD231PS Z0, Z12, Z14
-	VMOVUPS Z14, 0(R14)
-	VMULPS 64(R15), Z13, Z14
-	VFMADD231PS Z1, Z12, Z14
-	VMOVUPS Z14, 64(R14)
-	VMULPS 128(R15), Z13, Z14
-	VFMADD231PS Z2, Z12, Z14
-	VMOVUPS Z14, 128(R14)
-	VMULPS 192(R15), Z13, Z14
-	VFMADD231PS Z3, Z12, Z14
-	VMOVUPS Z14, 192(R14)
-	VMULPS 256(R15), Z13, Z14
-	VFMADD231PS Z4, Z12, Z14
-	VMOVUPS Z14, 256(R14)
-	VMULPS 320(R15), Z13, Z14
-	VFMADD231PS Z5, Z12, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPS 0(R15), Z13, Z14
-	VFMADD231PS Z6, Z12, Z14
-	VMOVUPS Z14, 0(R14)
-	VMULPS 64(R15), Z13, Z14
-	VFMADD231PS Z7, Z12, Z14
-	VMOVUPS Z14, 64(R14)
-	VMULPS 128(R15), Z13, Z14
-	VFMADD231PS Z8, Z12, Z14
-	VMOVUPS Z14, 128(R14)
-	VMULPS 192(R15), Z13, Z14
-	VFMADD231PS Z9, Z12, Z14
-	VMOVUPS Z14, 192(R14)
-	VMULPS 256(R15), Z13, Z14
-	VFMADD231PS Z10, Z12, Z14
-	VMOVUPS Z14, 256(R14)
-	VMULPS 320(R15), Z13, Z14
-	VFMADD231PS Z11, Z12, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1360
-l1359:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z14
-	VFMADD231PS Z0, Z12, Z14
-	VMOVUPS Z14, 0(R14)
-	VMOVUPS 64(R15), Z14
-	VFMADD231PS Z1, Z12, Z14
-	VMOVUPS Z14, 64(R14)
-	VMOVUPS 128(R15), Z14
-	VFMADD231PS Z2, Z12, Z14
-	VMOVUPS Z14, 128(R14)
-	VMOVUPS 192(R15), Z14
-	VFMADD231PS Z3, Z12, Z14
-	VMOVUPS Z14, 192(R14)
-	VMOVUPS 256(R15), Z14
-	VFMADD231PS Z4, Z12, Z14
-	VMOVUPS Z14, 256(R14)
-	VMOVUPS 320(R15), Z14
-	VFMADD231PS Z5, Z12, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z14
-	VFMADD231PS Z6, Z12, Z14
-	VMOVUPS Z14, 0(R14)
-	VMOVUPS 64(R15), Z14
-	VFMADD231PS Z7, Z12, Z14
-	VMOVUPS Z14, 64(R14)
-	VMOVUPS 128(R15), Z14
-	VFMADD231PS Z8, Z12, Z14
-	VMOVUPS Z14, 128(R14)
-	VMOVUPS 192(R15), Z14
-	VFMADD231PS Z9, Z12, Z14
-	VMOVUPS Z14, 192(R14)
-	VMOVUPS 256(R15), Z14
-	VFMADD231PS Z10, Z12, Z14
-	VMOVUPS Z14, 256(R14)
-	VMOVUPS 320(R15), Z14
-	VFMADD231PS Z11, Z12, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l1360:
-	JMP l1361
-l1358:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z12, Z14
-	VMOVUPS Z14, 0(R14)
-	VMULPS Z1, Z12, Z14
-	VMOVUPS Z14, 64(R14)
-	VMULPS Z2, Z12, Z14
-	VMOVUPS Z14, 128(R14)
-	VMULPS Z3, Z12, Z14
-	VMOVUPS Z14, 192(R14)
-	VMULPS Z4, Z12, Z14
-	VMOVUPS Z14, 256(R14)
-	VMULPS Z5, Z12, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	VMULPS Z6, Z12, Z14
-	VMOVUPS Z14, 0(R14)
-	VMULPS Z7, Z12, Z14
-	VMOVUPS Z14, 64(R14)
-	VMULPS Z8, Z12, Z14
-	VMOVUPS Z14, 128(R14)
-	VMULPS Z9, Z12, Z14
-	VMOVUPS Z14, 192(R14)
-	VMULPS Z10, Z12, Z14
-	VMOVUPS Z14, 256(R14)
-	VMULPS Z11, Z12, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-l1361:
-	JMP l1362
-l1357:
-	BTQ $1, DX; JCC l1363
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z14
-	VADDPS Z0, Z14, Z14
-	VMOVUPS Z14, 0(R14)
-	VMOVUPS 64(R15), Z14
-	VADDPS Z1, Z14, Z14
-	VMOVUPS Z14, 64(R14)
-	VMOVUPS 128(R15), Z14
-	VADDPS Z2, Z14, Z14
-	VMOVUPS Z14, 128(R14)
-	VMOVUPS 192(R15), Z14
-	VADDPS Z3, Z14, Z14
-	VMOVUPS Z14, 192(R14)
-	VMOVUPS 256(R15), Z14
-	VADDPS Z4, Z14, Z14
-	VMOVUPS Z14, 256(R14)
-	VMOVUPS 320(R15), Z14
-	VADDPS Z5, Z14, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z14
-	VADDPS Z6, Z14, Z14
-	VMOVUPS Z14, 0(R14)
-	VMOVUPS 64(R15), Z14
-	VADDPS Z7, Z14, Z14
-	VMOVUPS Z14, 64(R14)
-	VMOVUPS 128(R15), Z14
-	VADDPS Z8, Z14, Z14
-	VMOVUPS Z14, 128(R14)
-	VMOVUPS 192(R15), Z14
-	VADDPS Z9, Z14, Z14
-	VMOVUPS Z14, 192(R14)
-	VMOVUPS 256(R15), Z14
-	VADDPS Z10, Z14, Z14
-	VMOVUPS Z14, 256(R14)
-	VMOVUPS 320(R15), Z14
-	VADDPS Z11, Z14, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1364
-l1363:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	VMOVUPS Z4, 256(R14)
-	VMOVUPS Z5, 320(R14)
-	ADDQ DX, R14
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS Z7, 64(R14)
-	VMOVUPS Z8, 128(R14)
-	VMOVUPS Z9, 192(R14)
-	VMOVUPS Z10, 256(R14)
-	VMOVUPS Z11, 320(R14)
-	ADDQ DX, R14
-l1364:
-l1362:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l1350
-	RET
-
-TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-l1365:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l1366
-l1367:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z14
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z14, Z0
-	VFMADD231PS 64(R9), Z14, Z1
-	VFMADD231PS 128(R9), Z14, Z2
-	VFMADD231PS 192(R9), Z14, Z3
-	VFMADD231PS 256(R9), Z14, Z4
-	VFMADD231PS 320(R9), Z14, Z5
-	VFMADD231PS 384(R9), Z14, Z6
-	BLSRQ AX, AX
-	JNE l1367
-l1366:
-	TESTQ BX, BX; JEQ l1368
-l1369:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 4(SI)(R12*1), Z15
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z15, Z7
-	VFMADD231PS 64(R9), Z15, Z8
-	VFMADD231PS 128(R9), Z15, Z9
-	VFMADD231PS 192(R9), Z15, Z10
-	VFMADD231PS 256(R9), Z15, Z11
-	VFMADD231PS 320(R9), Z15, Z12
-	VFMADD231PS 384(R9), Z15, Z13
-	BLSRQ BX, BX
-	JNE l1369
-l1368:
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1370
-l1371:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z14
-	VBROADCASTSS 4(SI)(R12*1), Z15
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z16
-	VFMADD231PS Z16, Z14, Z0
-	VFMADD231PS Z16, Z15, Z7
-	VMOVUPS 64(R9), Z16
-	VFMADD231PS Z16, Z14, Z1
-	VFMADD231PS Z16, Z15, Z8
-	VMOVUPS 128(R9), Z16
-	VFMADD231PS Z16, Z14, Z2
-	VFMADD231PS Z16, Z15, Z9
-	VMOVUPS 192(R9), Z16
-	VFMADD231PS Z16, Z14, Z3
-	VFMADD231PS Z16, Z15, Z10
-	VMOVUPS 256(R9), Z16
-	VFMADD231PS Z16, Z14, Z4
-	VFMADD231PS Z16, Z15, Z11
-	VMOVUPS 320(R9), Z16
-	VFMADD231PS Z16, Z14, Z5
-	VFMADD231PS Z16, Z15, Z12
-	VMOVUPS 384(R9), Z16
-	VFMADD231PS Z16, Z14, Z6
-	VFMADD231PS Z16, Z15, Z13
-	BLSRQ DX, DX
-	JNE l1371
-l1370:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1372
-	VBROADCASTSS (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1373
-	BTQ $2, DX; JCC l1374
-	VBROADCASTSS (step_beta)(DI), Z15
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPS 0(R15), Z15, Z16
-	VFMADD231PS Z0, Z14, Z16
-	VMOVUPS Z16, 0(R14)
-	VMULPS 64(R15), Z15, Z16
-	VFMADD231PS Z1, Z14, Z16
-	VMOVUPS Z16, 64(R14)
-	VMULPS 128(R15), Z15, Z16
-	VFMADD231PS Z2, Z14, Z16
-	VMOVUPS Z16, 128(R14)
-	VMULPS 192(R15), Z15, Z16
-	VFMADD231PS Z3, Z14, Z16
-	VMOVUPS Z16, 192(R14)
-	VMULPS 256(R15), Z15, Z16
-	VFMADD231PS Z4, Z14, Z16
-	VMOVUPS Z16, 256(R14)
-	VMULPS 320(R15), Z15, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VMOVUPS Z16, 320(R14)
-	VMULPS 384(R15), Z15, Z16
-	VFMADD231PS Z6, Z14, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPS 0(R15), Z15, Z16
-	VFMADD231PS Z7, Z14, Z16
-	VMOVUPS Z16, 0(R14)
-	VMULPS 64(R15), Z15, Z16
-	VFMADD231PS Z8, Z14, Z16
-	VMOVUPS Z16, 64(R14)
-	VMULPS 128(R15), Z15, Z16
-	VFMADD231PS Z9, Z14, Z16
-	VMOVUPS Z16, 128(R14)
-	VMULPS 192(R15), Z15, Z16
-	VFMADD231PS Z10, Z14, Z16
-	VMOVUPS Z16, 192(R14)
-	VMULPS 256(R15), Z15, Z16
-	VFMADD231PS Z11, Z14, Z16
-	VMOVUPS Z16, 256(R14)
-	VMULPS 320(R15), Z15, Z16
-	VFMADD231PS Z12, Z14, Z16
-	VMOVUPS Z16, 320(R14)
-	VMULPS 384(R15), Z15, Z16
-	VFMADD231PS Z13, Z14, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1375
-l1374:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z16
-	VFMADD231PS Z0, Z14, Z16
-	VMOVUPS Z16, 0(R14)
-	VMOVUPS 64(R15), Z16
-	VFMADD231PS Z1, Z14, Z16
-	VMOVUPS Z16, 64(R14)
-	VMOVUPS 128(R15), Z16
-	VFMADD231PS Z2, Z14, Z16
-	VMOVUPS Z16, 128(R14)
-	VMOVUPS 192(R15), Z16
-	VFMADD231PS Z3, Z14, Z16
-	VMOVUPS Z16, 192(R14)
-	VMOVUPS 256(R15), Z16
-	VFMADD231PS Z4, Z14, Z16
-	VMOVUPS Z16, 256(R14)
-	VMOVUPS 320(R15), Z16
-	VFMADD231PS Z5, Z14, Z16
-	VMOVUPS Z16, 320(R14)
-	VMOVUPS 384(R15), Z16
-	VFMADD231PS Z6, Z14, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z16
-	VFMADD231PS Z7, Z14, Z16
-	VMOVUPS Z16, 0(R14)
-	VMOVUPS 64(R15), Z16
-	VFMADD231PS Z8, Z14, Z16
-	VMOVUPS Z16, 64(R14)
-	VMOVUPS 128(R15), Z16
-	VFMADD231PS Z9, Z14, Z16
-	VMOVUPS Z16, 128(R14)
-	VMOVUPS 192(R15), Z16
-	VFMADD231PS Z10, Z14, Z16
-	VMOVUPS Z16, 192(R14)
-	VMOVUPS 256(R15), Z16
-	VFMADD231PS Z11, Z14, Z16
-	VMOVUPS Z16, 256(R14)
-	VMOVUPS 320(R15), Z16
-	VFMADD231PS Z12, Z14, Z16
-	VMOVUPS Z16, 320(R14)
-	VMOVUPS 384(R15), Z16
-	VFMADD231PS Z13, Z14, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l1375:
-	JMP l1376
-l1373:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPS Z0, Z14, Z16
-	VMOVUPS Z16, 0(R14)
-	VMULPS Z1, Z14, Z16
-	VMOVUPS Z16, 64(R14)
-	VMULPS Z2, Z14, Z16
-	VMOVUPS Z16, 128(R14)
-	VMULPS Z3, Z14, Z16
-	VMOVUPS Z16, 192(R14)
-	VMULPS Z4, Z14, Z16
-	VMOVUPS Z16, 256(R14)
-	VMULPS Z5, Z14, Z16
-	VMOVUPS Z16, 320(R14)
-	VMULPS Z6, Z14, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	VMULPS Z7, Z14, Z16
-	VMOVUPS Z16, 0(R14)
-	VMULPS Z8, Z14, Z16
-	VMOVUPS Z16, 64(R14)
-	VMULPS Z9, Z14, Z16
-	VMOVUPS Z16, 128(R14)
-	VMULPS Z10, Z14, Z16
-	VMOVUPS Z16, 192(R14)
-	VMULPS Z11, Z14, Z16
-	VMOVUPS Z16, 256(R14)
-	VMULPS Z12, Z14, Z16
-	VMOVUPS Z16, 320(R14)
-	VMULPS Z13, Z14, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-l1376:
-	JMP l1377
-l1372:
-	BTQ $1, DX; JCC l1378
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z16
-	VADDPS Z0, Z16, Z16
-	VMOVUPS Z16, 0(R14)
-	VMOVUPS 64(R15), Z16
-	VADDPS Z1, Z16, Z16
-	VMOVUPS Z16, 64(R14)
-	VMOVUPS 128(R15), Z16
-	VADDPS Z2, Z16, Z16
-	VMOVUPS Z16, 128(R14)
-	VMOVUPS 192(R15), Z16
-	VADDPS Z3, Z16, Z16
-	VMOVUPS Z16, 192(R14)
-	VMOVUPS 256(R15), Z16
-	VADDPS Z4, Z16, Z16
-	VMOVUPS Z16, 256(R14)
-	VMOVUPS 320(R15), Z16
-	VADDPS Z5, Z16, Z16
-	VMOVUPS Z16, 320(R14)
-	VMOVUPS 384(R15), Z16
-	VADDPS Z6, Z16, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z16
-	VADDPS Z7, Z16, Z16
-	VMOVUPS Z16, 0(R14)
-	VMOVUPS 64(R15), Z16
-	VADDPS Z8, Z16, Z16
-	VMOVUPS Z16, 64(R14)
-	VMOVUPS 128(R15), Z16
-	VADDPS Z9, Z16, Z16
-	VMOVUPS Z16, 128(R14)
-	VMOVUPS 192(R15), Z16
-	VADDPS Z10, Z16, Z16
-	VMOVUPS Z16, 192(R14)
-	VMOVUPS 256(R15), Z16
-	VADDPS Z11, Z16, Z16
-	VMOVUPS Z16, 256(R14)
-	VMOVUPS 320(R15), Z16
-	VADDPS Z12, Z16, Z16
-	VMOVUPS Z16, 320(R14)
-	VMOVUPS 384(R15), Z16
-	VADDPS Z13, Z16, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l1379
-l1378:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	VMOVUPS Z4, 256(R14)
-	VMOVUPS Z5, 320(R14)
-	VMOVUPS Z6, 384(R14)
-	ADDQ DX, R14
-	VMOVUPS Z7, 0(R14)
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS Z9, 128(R14)
-	VMOVUPS Z10, 192(R14)
-	VMOVUPS Z11, 256(R14)
-	VMOVUPS Z12, 320(R14)
-	VMOVUPS Z13, 384(R14)
-	ADDQ DX, R14
-l1379:
-l1377:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l1365
-	RET
-
-TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-l1380:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l1381
-l1382:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z16
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z16, Z0
-	VFMADD231PS 64(R9), Z16, Z1
-	VFMADD231PS 128(R9), Z16, Z2
-	VFMADD231PS 192(R9), Z16, Z3
-	VFMADD231PS 256(R9), Z16, Z4
-	VFMADD231PS 320(R9), Z16, Z5
-	VFMADD231PS 384(R9), Z16, Z6
-	VFMADD231PS 448(R9), Z16, Z7
-	BLSRQ AX, AX
-	JNE l1382
-l1381:
-	TESTQ BX, BX; JEQ l1383
-l1384:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 4(SI)(R12*1), Z17
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PS 0(R9), Z17, Z8
-	VFMADD231PS 64(R9), Z17, Z9
-	VFMADD231PS 128(R9), Z17, Z10
-	VFMADD231PS 192(R9), Z17, Z11
-	VFMADD231PS 256(R9), Z17, Z12
-	VFMADD231PS 320(R9), Z17, Z13
-	VFMADD231PS 384(R9), Z17, Z14
-	VFMADD231PS 448(R9), Z17, Z15
-	BLSRQ BX, BX
-	JNE l1384
-l1383:
-	MOVL 1024(R8), AX
-	MOVL 0(R8), R9
-	SHLQ $32, AX
-	ADDQ R9, AX
-	MOVL 1028(R8), BX
-	MOVL 4(R8), R9
-	SHLQ $32, BX
-	ADDQ R9, BX
-	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1385
-l1386:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z16
-	VBROADCASTSS 4(SI)(R12*1), Z17
+	VBROADCASTSS 0(SI)(R9*4), Z16
+	VBROADCASTSS 0(R11)(R9*4), Z17
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VMOVUPS 0(R9), Z18
@@ -20459,13 +17764,13 @@ l1386:
 	VFMADD231PS Z18, Z16, Z7
 	VFMADD231PS Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l1386
-l1385:
+	JNE l1266
+l1265:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1387
+	BTQ $0, DX; JCC l1267
 	VBROADCASTSS (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1388
-	BTQ $2, DX; JCC l1389
+	BTQ $1, DX; JCC l1268
+	BTQ $2, DX; JCC l1269
 	VBROADCASTSS (step_beta)(DI), Z17
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -20521,8 +17826,8 @@ l1385:
 	VMOVUPS Z18, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1390
-l1389:
+	JMP l1270
+l1269:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -20577,9 +17882,9 @@ l1389:
 	VMOVUPS Z18, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1390:
-	JMP l1391
-l1388:
+l1270:
+	JMP l1271
+l1268:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -20615,10 +17920,10 @@ l1388:
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ DX, R14
-l1391:
-	JMP l1392
-l1387:
-	BTQ $1, DX; JCC l1393
+l1271:
+	JMP l1272
+l1267:
+	BTQ $1, DX; JCC l1273
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -20673,8 +17978,8 @@ l1387:
 	VMOVUPS Z18, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1394
-l1393:
+	JMP l1274
+l1273:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -20694,15 +17999,15 @@ l1393:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ DX, R14
-l1394:
-l1392:
+l1274:
+l1272:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1380
+	JNE l1260
 	RET
 
-TEXT skippingDown9_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_b+operand_data)(DI), R10
@@ -20720,7 +18025,9 @@ TEXT skippingDown9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1395:
+l1275:
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20743,12 +18050,10 @@ l1395:
 	VXORPS Z15, Z15, Z15
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
-	TESTQ AX, AX; JEQ l1396
-l1397:
+	TESTQ AX, AX; JEQ l1276
+l1277:
 	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z18
+	VBROADCASTSS 0(SI)(R9*4), Z18
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z18, Z0
@@ -20761,14 +18066,12 @@ l1397:
 	VFMADD231PS 448(R9), Z18, Z7
 	VFMADD231PS 512(R9), Z18, Z8
 	BLSRQ AX, AX
-	JNE l1397
-l1396:
-	TESTQ BX, BX; JEQ l1398
-l1399:
+	JNE l1277
+l1276:
+	TESTQ BX, BX; JEQ l1278
+l1279:
 	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 4(SI)(R12*1), Z19
+	VBROADCASTSS 0(R11)(R9*4), Z19
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z19, Z9
@@ -20781,8 +18084,8 @@ l1399:
 	VFMADD231PS 448(R9), Z19, Z16
 	VFMADD231PS 512(R9), Z19, Z17
 	BLSRQ BX, BX
-	JNE l1399
-l1398:
+	JNE l1279
+l1278:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -20792,13 +18095,11 @@ l1398:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1400
-l1401:
+	TESTQ DX, DX; JEQ l1280
+l1281:
 	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z18
-	VBROADCASTSS 4(SI)(R12*1), Z19
+	VBROADCASTSS 0(SI)(R9*4), Z18
+	VBROADCASTSS 0(R11)(R9*4), Z19
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VMOVUPS 0(R9), Z20
@@ -20829,13 +18130,13 @@ l1401:
 	VFMADD231PS Z20, Z18, Z8
 	VFMADD231PS Z20, Z19, Z17
 	BLSRQ DX, DX
-	JNE l1401
-l1400:
+	JNE l1281
+l1280:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1402
+	BTQ $0, DX; JCC l1282
 	VBROADCASTSS (step_alpha)(DI), Z18
-	BTQ $1, DX; JCC l1403
-	BTQ $2, DX; JCC l1404
+	BTQ $1, DX; JCC l1283
+	BTQ $2, DX; JCC l1284
 	VBROADCASTSS (step_beta)(DI), Z19
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -20897,8 +18198,8 @@ l1400:
 	VMOVUPS Z20, 512(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1405
-l1404:
+	JMP l1285
+l1284:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z20
@@ -20959,9 +18260,9 @@ l1404:
 	VMOVUPS Z20, 512(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1405:
-	JMP l1406
-l1403:
+l1285:
+	JMP l1286
+l1283:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -21001,10 +18302,10 @@ l1403:
 	VMULPS Z17, Z18, Z20
 	VMOVUPS Z20, 512(R14)
 	ADDQ DX, R14
-l1406:
-	JMP l1407
-l1402:
-	BTQ $1, DX; JCC l1408
+l1286:
+	JMP l1287
+l1282:
+	BTQ $1, DX; JCC l1288
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z20
@@ -21065,8 +18366,8 @@ l1402:
 	VMOVUPS Z20, 512(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1409
-l1408:
+	JMP l1289
+l1288:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -21088,15 +18389,15 @@ l1408:
 	VMOVUPS Z16, 448(R14)
 	VMOVUPS Z17, 512(R14)
 	ADDQ DX, R14
-l1409:
-l1407:
+l1289:
+l1287:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1395
+	JNE l1275
 	RET
 
-TEXT skippingDown10_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_b+operand_data)(DI), R10
@@ -21114,7 +18415,9 @@ TEXT skippingDown10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1410:
+l1290:
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -21139,12 +18442,10 @@ l1410:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
-	TESTQ AX, AX; JEQ l1411
-l1412:
+	TESTQ AX, AX; JEQ l1291
+l1292:
 	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z20
+	VBROADCASTSS 0(SI)(R9*4), Z20
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z20, Z0
@@ -21158,14 +18459,12 @@ l1412:
 	VFMADD231PS 512(R9), Z20, Z8
 	VFMADD231PS 576(R9), Z20, Z9
 	BLSRQ AX, AX
-	JNE l1412
-l1411:
-	TESTQ BX, BX; JEQ l1413
-l1414:
+	JNE l1292
+l1291:
+	TESTQ BX, BX; JEQ l1293
+l1294:
 	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 4(SI)(R12*1), Z21
+	VBROADCASTSS 0(R11)(R9*4), Z21
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z21, Z10
@@ -21179,8 +18478,8 @@ l1414:
 	VFMADD231PS 512(R9), Z21, Z18
 	VFMADD231PS 576(R9), Z21, Z19
 	BLSRQ BX, BX
-	JNE l1414
-l1413:
+	JNE l1294
+l1293:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -21190,13 +18489,11 @@ l1413:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1415
-l1416:
+	TESTQ DX, DX; JEQ l1295
+l1296:
 	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSS 0(SI)(R12*1), Z20
-	VBROADCASTSS 4(SI)(R12*1), Z21
+	VBROADCASTSS 0(SI)(R9*4), Z20
+	VBROADCASTSS 0(R11)(R9*4), Z21
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VMOVUPS 0(R9), Z22
@@ -21230,13 +18527,13 @@ l1416:
 	VFMADD231PS Z22, Z20, Z9
 	VFMADD231PS Z22, Z21, Z19
 	BLSRQ DX, DX
-	JNE l1416
-l1415:
+	JNE l1296
+l1295:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1417
+	BTQ $0, DX; JCC l1297
 	VBROADCASTSS (step_alpha)(DI), Z20
-	BTQ $1, DX; JCC l1418
-	BTQ $2, DX; JCC l1419
+	BTQ $1, DX; JCC l1298
+	BTQ $2, DX; JCC l1299
 	VBROADCASTSS (step_beta)(DI), Z21
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -21304,8 +18601,8 @@ l1415:
 	VMOVUPS Z22, 576(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1420
-l1419:
+	JMP l1300
+l1299:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z22
@@ -21372,9 +18669,9 @@ l1419:
 	VMOVUPS Z22, 576(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1420:
-	JMP l1421
-l1418:
+l1300:
+	JMP l1301
+l1298:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -21418,10 +18715,10 @@ l1418:
 	VMULPS Z19, Z20, Z22
 	VMOVUPS Z22, 576(R14)
 	ADDQ DX, R14
-l1421:
-	JMP l1422
-l1417:
-	BTQ $1, DX; JCC l1423
+l1301:
+	JMP l1302
+l1297:
+	BTQ $1, DX; JCC l1303
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z22
@@ -21488,8 +18785,8 @@ l1417:
 	VMOVUPS Z22, 576(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1424
-l1423:
+	JMP l1304
+l1303:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -21513,6 +18810,2042 @@ l1423:
 	VMOVUPS Z18, 512(R14)
 	VMOVUPS Z19, 576(R14)
 	ADDQ DX, R14
+l1304:
+l1302:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l1290
+	RET
+
+TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+l1305:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	TESTQ AX, AX; JEQ l1306
+l1307:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z2
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z2, Z0
+	BLSRQ AX, AX
+	JNE l1307
+l1306:
+	TESTQ BX, BX; JEQ l1308
+l1309:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 4(SI)(R12*1), Z3
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z3, Z1
+	BLSRQ BX, BX
+	JNE l1309
+l1308:
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+	TESTQ DX, DX; JEQ l1310
+l1311:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z2
+	VBROADCASTSS 4(SI)(R12*1), Z3
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z4
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
+	BLSRQ DX, DX
+	JNE l1311
+l1310:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1312
+	VBROADCASTSS (step_alpha)(DI), Z2
+	BTQ $1, DX; JCC l1313
+	BTQ $2, DX; JCC l1314
+	VBROADCASTSS (step_beta)(DI), Z3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z3, Z4
+	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z3, Z4
+	VFMADD231PS Z1, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1315
+l1314:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z4
+	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z4
+	VFMADD231PS Z1, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1315:
+	JMP l1316
+l1313:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	VMULPS Z1, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+l1316:
+	JMP l1317
+l1312:
+	BTQ $1, DX; JCC l1318
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z4
+	VADDPS Z0, Z4, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z4
+	VADDPS Z1, Z4, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1319
+l1318:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	ADDQ DX, R14
+	VMOVUPS Z1, 0(R14)
+	ADDQ DX, R14
+l1319:
+l1317:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l1305
+	RET
+
+TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+l1320:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	TESTQ AX, AX; JEQ l1321
+l1322:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z4
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z4, Z0
+	VFMADD231PS 64(R9), Z4, Z1
+	BLSRQ AX, AX
+	JNE l1322
+l1321:
+	TESTQ BX, BX; JEQ l1323
+l1324:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 4(SI)(R12*1), Z5
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z5, Z2
+	VFMADD231PS 64(R9), Z5, Z3
+	BLSRQ BX, BX
+	JNE l1324
+l1323:
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+	TESTQ DX, DX; JEQ l1325
+l1326:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z4
+	VBROADCASTSS 4(SI)(R12*1), Z5
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z6
+	VFMADD231PS Z6, Z4, Z0
+	VFMADD231PS Z6, Z5, Z2
+	VMOVUPS 64(R9), Z6
+	VFMADD231PS Z6, Z4, Z1
+	VFMADD231PS Z6, Z5, Z3
+	BLSRQ DX, DX
+	JNE l1326
+l1325:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1327
+	VBROADCASTSS (step_alpha)(DI), Z4
+	BTQ $1, DX; JCC l1328
+	BTQ $2, DX; JCC l1329
+	VBROADCASTSS (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z5, Z6
+	VFMADD231PS Z0, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMULPS 64(R15), Z5, Z6
+	VFMADD231PS Z1, Z4, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z5, Z6
+	VFMADD231PS Z2, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMULPS 64(R15), Z5, Z6
+	VFMADD231PS Z3, Z4, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1330
+l1329:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z6
+	VFMADD231PS Z0, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS 64(R15), Z6
+	VFMADD231PS Z1, Z4, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z6
+	VFMADD231PS Z2, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS 64(R15), Z6
+	VFMADD231PS Z3, Z4, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1330:
+	JMP l1331
+l1328:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMULPS Z1, Z4, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z2, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMULPS Z3, Z4, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+l1331:
+	JMP l1332
+l1327:
+	BTQ $1, DX; JCC l1333
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z6
+	VADDPS Z0, Z6, Z6
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS 64(R15), Z6
+	VADDPS Z1, Z6, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z6
+	VADDPS Z2, Z6, Z6
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS 64(R15), Z6
+	VADDPS Z3, Z6, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1334
+l1333:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z2, 0(R14)
+	VMOVUPS Z3, 64(R14)
+	ADDQ DX, R14
+l1334:
+l1332:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l1320
+	RET
+
+TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+l1335:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	TESTQ AX, AX; JEQ l1336
+l1337:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z6
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z6, Z0
+	VFMADD231PS 64(R9), Z6, Z1
+	VFMADD231PS 128(R9), Z6, Z2
+	BLSRQ AX, AX
+	JNE l1337
+l1336:
+	TESTQ BX, BX; JEQ l1338
+l1339:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 4(SI)(R12*1), Z7
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z7, Z3
+	VFMADD231PS 64(R9), Z7, Z4
+	VFMADD231PS 128(R9), Z7, Z5
+	BLSRQ BX, BX
+	JNE l1339
+l1338:
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+	TESTQ DX, DX; JEQ l1340
+l1341:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z6
+	VBROADCASTSS 4(SI)(R12*1), Z7
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z8
+	VFMADD231PS Z8, Z6, Z0
+	VFMADD231PS Z8, Z7, Z3
+	VMOVUPS 64(R9), Z8
+	VFMADD231PS Z8, Z6, Z1
+	VFMADD231PS Z8, Z7, Z4
+	VMOVUPS 128(R9), Z8
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z5
+	BLSRQ DX, DX
+	JNE l1341
+l1340:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1342
+	VBROADCASTSS (step_alpha)(DI), Z6
+	BTQ $1, DX; JCC l1343
+	BTQ $2, DX; JCC l1344
+	VBROADCASTSS (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z7, Z8
+	VFMADD231PS Z0, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMULPS 64(R15), Z7, Z8
+	VFMADD231PS Z1, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMULPS 128(R15), Z7, Z8
+	VFMADD231PS Z2, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z7, Z8
+	VFMADD231PS Z3, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMULPS 64(R15), Z7, Z8
+	VFMADD231PS Z4, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMULPS 128(R15), Z7, Z8
+	VFMADD231PS Z5, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1345
+l1344:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z8
+	VFMADD231PS Z0, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS 64(R15), Z8
+	VFMADD231PS Z1, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS 128(R15), Z8
+	VFMADD231PS Z2, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z8
+	VFMADD231PS Z3, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS 64(R15), Z8
+	VFMADD231PS Z4, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS 128(R15), Z8
+	VFMADD231PS Z5, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1345:
+	JMP l1346
+l1343:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMULPS Z1, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMULPS Z2, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	VMULPS Z3, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMULPS Z4, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMULPS Z5, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+l1346:
+	JMP l1347
+l1342:
+	BTQ $1, DX; JCC l1348
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z8
+	VADDPS Z0, Z8, Z8
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS 64(R15), Z8
+	VADDPS Z1, Z8, Z8
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS 128(R15), Z8
+	VADDPS Z2, Z8, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z8
+	VADDPS Z3, Z8, Z8
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS 64(R15), Z8
+	VADDPS Z4, Z8, Z8
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS 128(R15), Z8
+	VADDPS Z5, Z8, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1349
+l1348:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	ADDQ DX, R14
+	VMOVUPS Z3, 0(R14)
+	VMOVUPS Z4, 64(R14)
+	VMOVUPS Z5, 128(R14)
+	ADDQ DX, R14
+l1349:
+l1347:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l1335
+	RET
+
+TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+l1350:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	TESTQ AX, AX; JEQ l1351
+l1352:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z8
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z8, Z0
+	VFMADD231PS 64(R9), Z8, Z1
+	VFMADD231PS 128(R9), Z8, Z2
+	VFMADD231PS 192(R9), Z8, Z3
+	BLSRQ AX, AX
+	JNE l1352
+l1351:
+	TESTQ BX, BX; JEQ l1353
+l1354:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 4(SI)(R12*1), Z9
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z9, Z4
+	VFMADD231PS 64(R9), Z9, Z5
+	VFMADD231PS 128(R9), Z9, Z6
+	VFMADD231PS 192(R9), Z9, Z7
+	BLSRQ BX, BX
+	JNE l1354
+l1353:
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+	TESTQ DX, DX; JEQ l1355
+l1356:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z8
+	VBROADCASTSS 4(SI)(R12*1), Z9
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z4
+	VMOVUPS 64(R9), Z10
+	VFMADD231PS Z10, Z8, Z1
+	VFMADD231PS Z10, Z9, Z5
+	VMOVUPS 128(R9), Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z6
+	VMOVUPS 192(R9), Z10
+	VFMADD231PS Z10, Z8, Z3
+	VFMADD231PS Z10, Z9, Z7
+	BLSRQ DX, DX
+	JNE l1356
+l1355:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1357
+	VBROADCASTSS (step_alpha)(DI), Z8
+	BTQ $1, DX; JCC l1358
+	BTQ $2, DX; JCC l1359
+	VBROADCASTSS (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z9, Z10
+	VFMADD231PS Z0, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPS 64(R15), Z9, Z10
+	VFMADD231PS Z1, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPS 128(R15), Z9, Z10
+	VFMADD231PS Z2, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPS 192(R15), Z9, Z10
+	VFMADD231PS Z3, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z9, Z10
+	VFMADD231PS Z4, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPS 64(R15), Z9, Z10
+	VFMADD231PS Z5, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPS 128(R15), Z9, Z10
+	VFMADD231PS Z6, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPS 192(R15), Z9, Z10
+	VFMADD231PS Z7, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1360
+l1359:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z10
+	VFMADD231PS Z0, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS 64(R15), Z10
+	VFMADD231PS Z1, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS 128(R15), Z10
+	VFMADD231PS Z2, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS 192(R15), Z10
+	VFMADD231PS Z3, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z10
+	VFMADD231PS Z4, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS 64(R15), Z10
+	VFMADD231PS Z5, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS 128(R15), Z10
+	VFMADD231PS Z6, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS 192(R15), Z10
+	VFMADD231PS Z7, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1360:
+	JMP l1361
+l1358:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPS Z1, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPS Z2, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPS Z3, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	VMULPS Z4, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPS Z5, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPS Z6, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPS Z7, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+l1361:
+	JMP l1362
+l1357:
+	BTQ $1, DX; JCC l1363
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z10
+	VADDPS Z0, Z10, Z10
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS 64(R15), Z10
+	VADDPS Z1, Z10, Z10
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS 128(R15), Z10
+	VADDPS Z2, Z10, Z10
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS 192(R15), Z10
+	VADDPS Z3, Z10, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z10
+	VADDPS Z4, Z10, Z10
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS 64(R15), Z10
+	VADDPS Z5, Z10, Z10
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS 128(R15), Z10
+	VADDPS Z6, Z10, Z10
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS 192(R15), Z10
+	VADDPS Z7, Z10, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1364
+l1363:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	ADDQ DX, R14
+	VMOVUPS Z4, 0(R14)
+	VMOVUPS Z5, 64(R14)
+	VMOVUPS Z6, 128(R14)
+	VMOVUPS Z7, 192(R14)
+	ADDQ DX, R14
+l1364:
+l1362:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l1350
+	RET
+
+TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+l1365:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	TESTQ AX, AX; JEQ l1366
+l1367:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z10
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z10, Z0
+	VFMADD231PS 64(R9), Z10, Z1
+	VFMADD231PS 128(R9), Z10, Z2
+	VFMADD231PS 192(R9), Z10, Z3
+	VFMADD231PS 256(R9), Z10, Z4
+	BLSRQ AX, AX
+	JNE l1367
+l1366:
+	TESTQ BX, BX; JEQ l1368
+l1369:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 4(SI)(R12*1), Z11
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z11, Z5
+	VFMADD231PS 64(R9), Z11, Z6
+	VFMADD231PS 128(R9), Z11, Z7
+	VFMADD231PS 192(R9), Z11, Z8
+	VFMADD231PS 256(R9), Z11, Z9
+	BLSRQ BX, BX
+	JNE l1369
+l1368:
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+	TESTQ DX, DX; JEQ l1370
+l1371:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z10
+	VBROADCASTSS 4(SI)(R12*1), Z11
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z12
+	VFMADD231PS Z12, Z10, Z0
+	VFMADD231PS Z12, Z11, Z5
+	VMOVUPS 64(R9), Z12
+	VFMADD231PS Z12, Z10, Z1
+	VFMADD231PS Z12, Z11, Z6
+	VMOVUPS 128(R9), Z12
+	VFMADD231PS Z12, Z10, Z2
+	VFMADD231PS Z12, Z11, Z7
+	VMOVUPS 192(R9), Z12
+	VFMADD231PS Z12, Z10, Z3
+	VFMADD231PS Z12, Z11, Z8
+	VMOVUPS 256(R9), Z12
+	VFMADD231PS Z12, Z10, Z4
+	VFMADD231PS Z12, Z11, Z9
+	BLSRQ DX, DX
+	JNE l1371
+l1370:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1372
+	VBROADCASTSS (step_alpha)(DI), Z10
+	BTQ $1, DX; JCC l1373
+	BTQ $2, DX; JCC l1374
+	VBROADCASTSS (step_beta)(DI), Z11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z11, Z12
+	VFMADD231PS Z0, Z10, Z12
+	VMOVUPS Z12, 0(R14)
+	VMULPS 64(R15), Z11, Z12
+	VFMADD231PS Z1, Z10, Z12
+	VMOVUPS Z12, 64(R14)
+	VMULPS 128(R15), Z11, Z12
+	VFMADD231PS Z2, Z10, Z12
+	VMOVUPS Z12, 128(R14)
+	VMULPS 192(R15), Z11, Z12
+	VFMADD231PS Z3, Z10, Z12
+	VMOVUPS Z12, 192(R14)
+	VMULPS 256(R15), Z11, Z12
+	VFMADD231PS Z4, Z10, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z11, Z12
+	VFMADD231PS Z5, Z10, Z12
+	VMOVUPS Z12, 0(R14)
+	VMULPS 64(R15), Z11, Z12
+	VFMADD231PS Z6, Z10, Z12
+	VMOVUPS Z12, 64(R14)
+	VMULPS 128(R15), Z11, Z12
+	VFMADD231PS Z7, Z10, Z12
+	VMOVUPS Z12, 128(R14)
+	VMULPS 192(R15), Z11, Z12
+	VFMADD231PS Z8, Z10, Z12
+	VMOVUPS Z12, 192(R14)
+	VMULPS 256(R15), Z11, Z12
+	VFMADD231PS Z9, Z10, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1375
+l1374:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z12
+	VFMADD231PS Z0, Z10, Z12
+	VMOVUPS Z12, 0(R14)
+	VMOVUPS 64(R15), Z12
+	VFMADD231PS Z1, Z10, Z12
+	VMOVUPS Z12, 64(R14)
+	VMOVUPS 128(R15), Z12
+	VFMADD231PS Z2, Z10, Z12
+	VMOVUPS Z12, 128(R14)
+	VMOVUPS 192(R15), Z12
+	VFMADD231PS Z3, Z10, Z12
+	VMOVUPS Z12, 192(R14)
+	VMOVUPS 256(R15), Z12
+	VFMADD231PS Z4, Z10, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z12
+	VFMADD231PS Z5, Z10, Z12
+	VMOVUPS Z12, 0(R14)
+	VMOVUPS 64(R15), Z12
+	VFMADD231PS Z6, Z10, Z12
+	VMOVUPS Z12, 64(R14)
+	VMOVUPS 128(R15), Z12
+	VFMADD231PS Z7, Z10, Z12
+	VMOVUPS Z12, 128(R14)
+	VMOVUPS 192(R15), Z12
+	VFMADD231PS Z8, Z10, Z12
+	VMOVUPS Z12, 192(R14)
+	VMOVUPS 256(R15), Z12
+	VFMADD231PS Z9, Z10, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1375:
+	JMP l1376
+l1373:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z10, Z12
+	VMOVUPS Z12, 0(R14)
+	VMULPS Z1, Z10, Z12
+	VMOVUPS Z12, 64(R14)
+	VMULPS Z2, Z10, Z12
+	VMOVUPS Z12, 128(R14)
+	VMULPS Z3, Z10, Z12
+	VMOVUPS Z12, 192(R14)
+	VMULPS Z4, Z10, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	VMULPS Z5, Z10, Z12
+	VMOVUPS Z12, 0(R14)
+	VMULPS Z6, Z10, Z12
+	VMOVUPS Z12, 64(R14)
+	VMULPS Z7, Z10, Z12
+	VMOVUPS Z12, 128(R14)
+	VMULPS Z8, Z10, Z12
+	VMOVUPS Z12, 192(R14)
+	VMULPS Z9, Z10, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+l1376:
+	JMP l1377
+l1372:
+	BTQ $1, DX; JCC l1378
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z12
+	VADDPS Z0, Z12, Z12
+	VMOVUPS Z12, 0(R14)
+	VMOVUPS 64(R15), Z12
+	VADDPS Z1, Z12, Z12
+	VMOVUPS Z12, 64(R14)
+	VMOVUPS 128(R15), Z12
+	VADDPS Z2, Z12, Z12
+	VMOVUPS Z12, 128(R14)
+	VMOVUPS 192(R15), Z12
+	VADDPS Z3, Z12, Z12
+	VMOVUPS Z12, 192(R14)
+	VMOVUPS 256(R15), Z12
+	VADDPS Z4, Z12, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z12
+	VADDPS Z5, Z12, Z12
+	VMOVUPS Z12, 0(R14)
+	VMOVUPS 64(R15), Z12
+	VADDPS Z6, Z12, Z12
+	VMOVUPS Z12, 64(R14)
+	VMOVUPS 128(R15), Z12
+	VADDPS Z7, Z12, Z12
+	VMOVUPS Z12, 128(R14)
+	VMOVUPS 192(R15), Z12
+	VADDPS Z8, Z12, Z12
+	VMOVUPS Z12, 192(R14)
+	VMOVUPS 256(R15), Z12
+	VADDPS Z9, Z12, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1379
+l1378:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	VMOVUPS Z4, 256(R14)
+	ADDQ DX, R14
+	VMOVUPS Z5, 0(R14)
+	VMOVUPS Z6, 64(R14)
+	VMOVUPS Z7, 128(R14)
+	VMOVUPS Z8, 192(R14)
+	VMOVUPS Z9, 256(R14)
+	ADDQ DX, R14
+l1379:
+l1377:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l1365
+	RET
+
+TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+l1380:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	TESTQ AX, AX; JEQ l1381
+l1382:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z12
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z12, Z0
+	VFMADD231PS 64(R9), Z12, Z1
+	VFMADD231PS 128(R9), Z12, Z2
+	VFMADD231PS 192(R9), Z12, Z3
+	VFMADD231PS 256(R9), Z12, Z4
+	VFMADD231PS 320(R9), Z12, Z5
+	BLSRQ AX, AX
+	JNE l1382
+l1381:
+	TESTQ BX, BX; JEQ l1383
+l1384:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 4(SI)(R12*1), Z13
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z13, Z6
+	VFMADD231PS 64(R9), Z13, Z7
+	VFMADD231PS 128(R9), Z13, Z8
+	VFMADD231PS 192(R9), Z13, Z9
+	VFMADD231PS 256(R9), Z13, Z10
+	VFMADD231PS 320(R9), Z13, Z11
+	BLSRQ BX, BX
+	JNE l1384
+l1383:
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+	TESTQ DX, DX; JEQ l1385
+l1386:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z12
+	VBROADCASTSS 4(SI)(R12*1), Z13
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z14
+	VFMADD231PS Z14, Z12, Z0
+	VFMADD231PS Z14, Z13, Z6
+	VMOVUPS 64(R9), Z14
+	VFMADD231PS Z14, Z12, Z1
+	VFMADD231PS Z14, Z13, Z7
+	VMOVUPS 128(R9), Z14
+	VFMADD231PS Z14, Z12, Z2
+	VFMADD231PS Z14, Z13, Z8
+	VMOVUPS 192(R9), Z14
+	VFMADD231PS Z14, Z12, Z3
+	VFMADD231PS Z14, Z13, Z9
+	VMOVUPS 256(R9), Z14
+	VFMADD231PS Z14, Z12, Z4
+	VFMADD231PS Z14, Z13, Z10
+	VMOVUPS 320(R9), Z14
+	VFMADD231PS Z14, Z12, Z5
+	VFMADD231PS Z14, Z13, Z11
+	BLSRQ DX, DX
+	JNE l1386
+l1385:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1387
+	VBROADCASTSS (step_alpha)(DI), Z12
+	BTQ $1, DX; JCC l1388
+	BTQ $2, DX; JCC l1389
+	VBROADCASTSS (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z13, Z14
+	VFMADD231PS Z0, Z12, Z14
+	VMOVUPS Z14, 0(R14)
+	VMULPS 64(R15), Z13, Z14
+	VFMADD231PS Z1, Z12, Z14
+	VMOVUPS Z14, 64(R14)
+	VMULPS 128(R15), Z13, Z14
+	VFMADD231PS Z2, Z12, Z14
+	VMOVUPS Z14, 128(R14)
+	VMULPS 192(R15), Z13, Z14
+	VFMADD231PS Z3, Z12, Z14
+	VMOVUPS Z14, 192(R14)
+	VMULPS 256(R15), Z13, Z14
+	VFMADD231PS Z4, Z12, Z14
+	VMOVUPS Z14, 256(R14)
+	VMULPS 320(R15), Z13, Z14
+	VFMADD231PS Z5, Z12, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z13, Z14
+	VFMADD231PS Z6, Z12, Z14
+	VMOVUPS Z14, 0(R14)
+	VMULPS 64(R15), Z13, Z14
+	VFMADD231PS Z7, Z12, Z14
+	VMOVUPS Z14, 64(R14)
+	VMULPS 128(R15), Z13, Z14
+	VFMADD231PS Z8, Z12, Z14
+	VMOVUPS Z14, 128(R14)
+	VMULPS 192(R15), Z13, Z14
+	VFMADD231PS Z9, Z12, Z14
+	VMOVUPS Z14, 192(R14)
+	VMULPS 256(R15), Z13, Z14
+	VFMADD231PS Z10, Z12, Z14
+	VMOVUPS Z14, 256(R14)
+	VMULPS 320(R15), Z13, Z14
+	VFMADD231PS Z11, Z12, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1390
+l1389:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z14
+	VFMADD231PS Z0, Z12, Z14
+	VMOVUPS Z14, 0(R14)
+	VMOVUPS 64(R15), Z14
+	VFMADD231PS Z1, Z12, Z14
+	VMOVUPS Z14, 64(R14)
+	VMOVUPS 128(R15), Z14
+	VFMADD231PS Z2, Z12, Z14
+	VMOVUPS Z14, 128(R14)
+	VMOVUPS 192(R15), Z14
+	VFMADD231PS Z3, Z12, Z14
+	VMOVUPS Z14, 192(R14)
+	VMOVUPS 256(R15), Z14
+	VFMADD231PS Z4, Z12, Z14
+	VMOVUPS Z14, 256(R14)
+	VMOVUPS 320(R15), Z14
+	VFMADD231PS Z5, Z12, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z14
+	VFMADD231PS Z6, Z12, Z14
+	VMOVUPS Z14, 0(R14)
+	VMOVUPS 64(R15), Z14
+	VFMADD231PS Z7, Z12, Z14
+	VMOVUPS Z14, 64(R14)
+	VMOVUPS 128(R15), Z14
+	VFMADD231PS Z8, Z12, Z14
+	VMOVUPS Z14, 128(R14)
+	VMOVUPS 192(R15), Z14
+	VFMADD231PS Z9, Z12, Z14
+	VMOVUPS Z14, 192(R14)
+	VMOVUPS 256(R15), Z14
+	VFMADD231PS Z10, Z12, Z14
+	VMOVUPS Z14, 256(R14)
+	VMOVUPS 320(R15), Z14
+	VFMADD231PS Z11, Z12, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1390:
+	JMP l1391
+l1388:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z12, Z14
+	VMOVUPS Z14, 0(R14)
+	VMULPS Z1, Z12, Z14
+	VMOVUPS Z14, 64(R14)
+	VMULPS Z2, Z12, Z14
+	VMOVUPS Z14, 128(R14)
+	VMULPS Z3, Z12, Z14
+	VMOVUPS Z14, 192(R14)
+	VMULPS Z4, Z12, Z14
+	VMOVUPS Z14, 256(R14)
+	VMULPS Z5, Z12, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	VMULPS Z6, Z12, Z14
+	VMOVUPS Z14, 0(R14)
+	VMULPS Z7, Z12, Z14
+	VMOVUPS Z14, 64(R14)
+	VMULPS Z8, Z12, Z14
+	VMOVUPS Z14, 128(R14)
+	VMULPS Z9, Z12, Z14
+	VMOVUPS Z14, 192(R14)
+	VMULPS Z10, Z12, Z14
+	VMOVUPS Z14, 256(R14)
+	VMULPS Z11, Z12, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+l1391:
+	JMP l1392
+l1387:
+	BTQ $1, DX; JCC l1393
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z14
+	VADDPS Z0, Z14, Z14
+	VMOVUPS Z14, 0(R14)
+	VMOVUPS 64(R15), Z14
+	VADDPS Z1, Z14, Z14
+	VMOVUPS Z14, 64(R14)
+	VMOVUPS 128(R15), Z14
+	VADDPS Z2, Z14, Z14
+	VMOVUPS Z14, 128(R14)
+	VMOVUPS 192(R15), Z14
+	VADDPS Z3, Z14, Z14
+	VMOVUPS Z14, 192(R14)
+	VMOVUPS 256(R15), Z14
+	VADDPS Z4, Z14, Z14
+	VMOVUPS Z14, 256(R14)
+	VMOVUPS 320(R15), Z14
+	VADDPS Z5, Z14, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z14
+	VADDPS Z6, Z14, Z14
+	VMOVUPS Z14, 0(R14)
+	VMOVUPS 64(R15), Z14
+	VADDPS Z7, Z14, Z14
+	VMOVUPS Z14, 64(R14)
+	VMOVUPS 128(R15), Z14
+	VADDPS Z8, Z14, Z14
+	VMOVUPS Z14, 128(R14)
+	VMOVUPS 192(R15), Z14
+	VADDPS Z9, Z14, Z14
+	VMOVUPS Z14, 192(R14)
+	VMOVUPS 256(R15), Z14
+	VADDPS Z10, Z14, Z14
+	VMOVUPS Z14, 256(R14)
+	VMOVUPS 320(R15), Z14
+	VADDPS Z11, Z14, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1394
+l1393:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	VMOVUPS Z4, 256(R14)
+	VMOVUPS Z5, 320(R14)
+	ADDQ DX, R14
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS Z7, 64(R14)
+	VMOVUPS Z8, 128(R14)
+	VMOVUPS Z9, 192(R14)
+	VMOVUPS Z10, 256(R14)
+	VMOVUPS Z11, 320(R14)
+	ADDQ DX, R14
+l1394:
+l1392:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l1380
+	RET
+
+TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+l1395:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	TESTQ AX, AX; JEQ l1396
+l1397:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z14
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z14, Z0
+	VFMADD231PS 64(R9), Z14, Z1
+	VFMADD231PS 128(R9), Z14, Z2
+	VFMADD231PS 192(R9), Z14, Z3
+	VFMADD231PS 256(R9), Z14, Z4
+	VFMADD231PS 320(R9), Z14, Z5
+	VFMADD231PS 384(R9), Z14, Z6
+	BLSRQ AX, AX
+	JNE l1397
+l1396:
+	TESTQ BX, BX; JEQ l1398
+l1399:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 4(SI)(R12*1), Z15
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z15, Z7
+	VFMADD231PS 64(R9), Z15, Z8
+	VFMADD231PS 128(R9), Z15, Z9
+	VFMADD231PS 192(R9), Z15, Z10
+	VFMADD231PS 256(R9), Z15, Z11
+	VFMADD231PS 320(R9), Z15, Z12
+	VFMADD231PS 384(R9), Z15, Z13
+	BLSRQ BX, BX
+	JNE l1399
+l1398:
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+	TESTQ DX, DX; JEQ l1400
+l1401:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z14
+	VBROADCASTSS 4(SI)(R12*1), Z15
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z16
+	VFMADD231PS Z16, Z14, Z0
+	VFMADD231PS Z16, Z15, Z7
+	VMOVUPS 64(R9), Z16
+	VFMADD231PS Z16, Z14, Z1
+	VFMADD231PS Z16, Z15, Z8
+	VMOVUPS 128(R9), Z16
+	VFMADD231PS Z16, Z14, Z2
+	VFMADD231PS Z16, Z15, Z9
+	VMOVUPS 192(R9), Z16
+	VFMADD231PS Z16, Z14, Z3
+	VFMADD231PS Z16, Z15, Z10
+	VMOVUPS 256(R9), Z16
+	VFMADD231PS Z16, Z14, Z4
+	VFMADD231PS Z16, Z15, Z11
+	VMOVUPS 320(R9), Z16
+	VFMADD231PS Z16, Z14, Z5
+	VFMADD231PS Z16, Z15, Z12
+	VMOVUPS 384(R9), Z16
+	VFMADD231PS Z16, Z14, Z6
+	VFMADD231PS Z16, Z15, Z13
+	BLSRQ DX, DX
+	JNE l1401
+l1400:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1402
+	VBROADCASTSS (step_alpha)(DI), Z14
+	BTQ $1, DX; JCC l1403
+	BTQ $2, DX; JCC l1404
+	VBROADCASTSS (step_beta)(DI), Z15
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z15, Z16
+	VFMADD231PS Z0, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS 64(R15), Z15, Z16
+	VFMADD231PS Z1, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	VMULPS 128(R15), Z15, Z16
+	VFMADD231PS Z2, Z14, Z16
+	VMOVUPS Z16, 128(R14)
+	VMULPS 192(R15), Z15, Z16
+	VFMADD231PS Z3, Z14, Z16
+	VMOVUPS Z16, 192(R14)
+	VMULPS 256(R15), Z15, Z16
+	VFMADD231PS Z4, Z14, Z16
+	VMOVUPS Z16, 256(R14)
+	VMULPS 320(R15), Z15, Z16
+	VFMADD231PS Z5, Z14, Z16
+	VMOVUPS Z16, 320(R14)
+	VMULPS 384(R15), Z15, Z16
+	VFMADD231PS Z6, Z14, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z15, Z16
+	VFMADD231PS Z7, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS 64(R15), Z15, Z16
+	VFMADD231PS Z8, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	VMULPS 128(R15), Z15, Z16
+	VFMADD231PS Z9, Z14, Z16
+	VMOVUPS Z16, 128(R14)
+	VMULPS 192(R15), Z15, Z16
+	VFMADD231PS Z10, Z14, Z16
+	VMOVUPS Z16, 192(R14)
+	VMULPS 256(R15), Z15, Z16
+	VFMADD231PS Z11, Z14, Z16
+	VMOVUPS Z16, 256(R14)
+	VMULPS 320(R15), Z15, Z16
+	VFMADD231PS Z12, Z14, Z16
+	VMOVUPS Z16, 320(R14)
+	VMULPS 384(R15), Z15, Z16
+	VFMADD231PS Z13, Z14, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1405
+l1404:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z16
+	VFMADD231PS Z0, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PS Z1, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	VMOVUPS 128(R15), Z16
+	VFMADD231PS Z2, Z14, Z16
+	VMOVUPS Z16, 128(R14)
+	VMOVUPS 192(R15), Z16
+	VFMADD231PS Z3, Z14, Z16
+	VMOVUPS Z16, 192(R14)
+	VMOVUPS 256(R15), Z16
+	VFMADD231PS Z4, Z14, Z16
+	VMOVUPS Z16, 256(R14)
+	VMOVUPS 320(R15), Z16
+	VFMADD231PS Z5, Z14, Z16
+	VMOVUPS Z16, 320(R14)
+	VMOVUPS 384(R15), Z16
+	VFMADD231PS Z6, Z14, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PS Z7, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PS Z8, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	VMOVUPS 128(R15), Z16
+	VFMADD231PS Z9, Z14, Z16
+	VMOVUPS Z16, 128(R14)
+	VMOVUPS 192(R15), Z16
+	VFMADD231PS Z10, Z14, Z16
+	VMOVUPS Z16, 192(R14)
+	VMOVUPS 256(R15), Z16
+	VFMADD231PS Z11, Z14, Z16
+	VMOVUPS Z16, 256(R14)
+	VMOVUPS 320(R15), Z16
+	VFMADD231PS Z12, Z14, Z16
+	VMOVUPS Z16, 320(R14)
+	VMOVUPS 384(R15), Z16
+	VFMADD231PS Z13, Z14, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1405:
+	JMP l1406
+l1403:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS Z1, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	VMULPS Z2, Z14, Z16
+	VMOVUPS Z16, 128(R14)
+	VMULPS Z3, Z14, Z16
+	VMOVUPS Z16, 192(R14)
+	VMULPS Z4, Z14, Z16
+	VMOVUPS Z16, 256(R14)
+	VMULPS Z5, Z14, Z16
+	VMOVUPS Z16, 320(R14)
+	VMULPS Z6, Z14, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	VMULPS Z7, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS Z8, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	VMULPS Z9, Z14, Z16
+	VMOVUPS Z16, 128(R14)
+	VMULPS Z10, Z14, Z16
+	VMOVUPS Z16, 192(R14)
+	VMULPS Z11, Z14, Z16
+	VMOVUPS Z16, 256(R14)
+	VMULPS Z12, Z14, Z16
+	VMOVUPS Z16, 320(R14)
+	VMULPS Z13, Z14, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+l1406:
+	JMP l1407
+l1402:
+	BTQ $1, DX; JCC l1408
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z16
+	VADDPS Z0, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPS Z1, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	VMOVUPS 128(R15), Z16
+	VADDPS Z2, Z16, Z16
+	VMOVUPS Z16, 128(R14)
+	VMOVUPS 192(R15), Z16
+	VADDPS Z3, Z16, Z16
+	VMOVUPS Z16, 192(R14)
+	VMOVUPS 256(R15), Z16
+	VADDPS Z4, Z16, Z16
+	VMOVUPS Z16, 256(R14)
+	VMOVUPS 320(R15), Z16
+	VADDPS Z5, Z16, Z16
+	VMOVUPS Z16, 320(R14)
+	VMOVUPS 384(R15), Z16
+	VADDPS Z6, Z16, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPS Z7, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPS Z8, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	VMOVUPS 128(R15), Z16
+	VADDPS Z9, Z16, Z16
+	VMOVUPS Z16, 128(R14)
+	VMOVUPS 192(R15), Z16
+	VADDPS Z10, Z16, Z16
+	VMOVUPS Z16, 192(R14)
+	VMOVUPS 256(R15), Z16
+	VADDPS Z11, Z16, Z16
+	VMOVUPS Z16, 256(R14)
+	VMOVUPS 320(R15), Z16
+	VADDPS Z12, Z16, Z16
+	VMOVUPS Z16, 320(R14)
+	VMOVUPS 384(R15), Z16
+	VADDPS Z13, Z16, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1409
+l1408:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	VMOVUPS Z4, 256(R14)
+	VMOVUPS Z5, 320(R14)
+	VMOVUPS Z6, 384(R14)
+	ADDQ DX, R14
+	VMOVUPS Z7, 0(R14)
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS Z9, 128(R14)
+	VMOVUPS Z10, 192(R14)
+	VMOVUPS Z11, 256(R14)
+	VMOVUPS Z12, 320(R14)
+	VMOVUPS Z13, 384(R14)
+	ADDQ DX, R14
+l1409:
+l1407:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l1395
+	RET
+
+TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+l1410:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	TESTQ AX, AX; JEQ l1411
+l1412:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z16
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z16, Z0
+	VFMADD231PS 64(R9), Z16, Z1
+	VFMADD231PS 128(R9), Z16, Z2
+	VFMADD231PS 192(R9), Z16, Z3
+	VFMADD231PS 256(R9), Z16, Z4
+	VFMADD231PS 320(R9), Z16, Z5
+	VFMADD231PS 384(R9), Z16, Z6
+	VFMADD231PS 448(R9), Z16, Z7
+	BLSRQ AX, AX
+	JNE l1412
+l1411:
+	TESTQ BX, BX; JEQ l1413
+l1414:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 4(SI)(R12*1), Z17
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z17, Z8
+	VFMADD231PS 64(R9), Z17, Z9
+	VFMADD231PS 128(R9), Z17, Z10
+	VFMADD231PS 192(R9), Z17, Z11
+	VFMADD231PS 256(R9), Z17, Z12
+	VFMADD231PS 320(R9), Z17, Z13
+	VFMADD231PS 384(R9), Z17, Z14
+	VFMADD231PS 448(R9), Z17, Z15
+	BLSRQ BX, BX
+	JNE l1414
+l1413:
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+	TESTQ DX, DX; JEQ l1415
+l1416:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z16
+	VBROADCASTSS 4(SI)(R12*1), Z17
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z18
+	VFMADD231PS Z18, Z16, Z0
+	VFMADD231PS Z18, Z17, Z8
+	VMOVUPS 64(R9), Z18
+	VFMADD231PS Z18, Z16, Z1
+	VFMADD231PS Z18, Z17, Z9
+	VMOVUPS 128(R9), Z18
+	VFMADD231PS Z18, Z16, Z2
+	VFMADD231PS Z18, Z17, Z10
+	VMOVUPS 192(R9), Z18
+	VFMADD231PS Z18, Z16, Z3
+	VFMADD231PS Z18, Z17, Z11
+	VMOVUPS 256(R9), Z18
+	VFMADD231PS Z18, Z16, Z4
+	VFMADD231PS Z18, Z17, Z12
+	VMOVUPS 320(R9), Z18
+	VFMADD231PS Z18, Z16, Z5
+	VFMADD231PS Z18, Z17, Z13
+	VMOVUPS 384(R9), Z18
+	VFMADD231PS Z18, Z16, Z6
+	VFMADD231PS Z18, Z17, Z14
+	VMOVUPS 448(R9), Z18
+	VFMADD231PS Z18, Z16, Z7
+	VFMADD231PS Z18, Z17, Z15
+	BLSRQ DX, DX
+	JNE l1416
+l1415:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1417
+	VBROADCASTSS (step_alpha)(DI), Z16
+	BTQ $1, DX; JCC l1418
+	BTQ $2, DX; JCC l1419
+	VBROADCASTSS (step_beta)(DI), Z17
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z17, Z18
+	VFMADD231PS Z0, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS 64(R15), Z17, Z18
+	VFMADD231PS Z1, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	VMULPS 128(R15), Z17, Z18
+	VFMADD231PS Z2, Z16, Z18
+	VMOVUPS Z18, 128(R14)
+	VMULPS 192(R15), Z17, Z18
+	VFMADD231PS Z3, Z16, Z18
+	VMOVUPS Z18, 192(R14)
+	VMULPS 256(R15), Z17, Z18
+	VFMADD231PS Z4, Z16, Z18
+	VMOVUPS Z18, 256(R14)
+	VMULPS 320(R15), Z17, Z18
+	VFMADD231PS Z5, Z16, Z18
+	VMOVUPS Z18, 320(R14)
+	VMULPS 384(R15), Z17, Z18
+	VFMADD231PS Z6, Z16, Z18
+	VMOVUPS Z18, 384(R14)
+	VMULPS 448(R15), Z17, Z18
+	VFMADD231PS Z7, Z16, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z17, Z18
+	VFMADD231PS Z8, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS 64(R15), Z17, Z18
+	VFMADD231PS Z9, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	VMULPS 128(R15), Z17, Z18
+	VFMADD231PS Z10, Z16, Z18
+	VMOVUPS Z18, 128(R14)
+	VMULPS 192(R15), Z17, Z18
+	VFMADD231PS Z11, Z16, Z18
+	VMOVUPS Z18, 192(R14)
+	VMULPS 256(R15), Z17, Z18
+	VFMADD231PS Z12, Z16, Z18
+	VMOVUPS Z18, 256(R14)
+	VMULPS 320(R15), Z17, Z18
+	VFMADD231PS Z13, Z16, Z18
+	VMOVUPS Z18, 320(R14)
+	VMULPS 384(R15), Z17, Z18
+	VFMADD231PS Z14, Z16, Z18
+	VMOVUPS Z18, 384(R14)
+	VMULPS 448(R15), Z17, Z18
+	VFMADD231PS Z15, Z16, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1420
+l1419:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z18
+	VFMADD231PS Z0, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PS Z1, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	VMOVUPS 128(R15), Z18
+	VFMADD231PS Z2, Z16, Z18
+	VMOVUPS Z18, 128(R14)
+	VMOVUPS 192(R15), Z18
+	VFMADD231PS Z3, Z16, Z18
+	VMOVUPS Z18, 192(R14)
+	VMOVUPS 256(R15), Z18
+	VFMADD231PS Z4, Z16, Z18
+	VMOVUPS Z18, 256(R14)
+	VMOVUPS 320(R15), Z18
+	VFMADD231PS Z5, Z16, Z18
+	VMOVUPS Z18, 320(R14)
+	VMOVUPS 384(R15), Z18
+	VFMADD231PS Z6, Z16, Z18
+	VMOVUPS Z18, 384(R14)
+	VMOVUPS 448(R15), Z18
+	VFMADD231PS Z7, Z16, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PS Z8, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PS Z9, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	VMOVUPS 128(R15), Z18
+	VFMADD231PS Z10, Z16, Z18
+	VMOVUPS Z18, 128(R14)
+	VMOVUPS 192(R15), Z18
+	VFMADD231PS Z11, Z16, Z18
+	VMOVUPS Z18, 192(R14)
+	VMOVUPS 256(R15), Z18
+	VFMADD231PS Z12, Z16, Z18
+	VMOVUPS Z18, 256(R14)
+	VMOVUPS 320(R15), Z18
+	VFMADD231PS Z13, Z16, Z18
+	VMOVUPS Z18, 320(R14)
+	VMOVUPS 384(R15), Z18
+	VFMADD231PS Z14, Z16, Z18
+	VMOVUPS Z18, 384(R14)
+	VMOVUPS 448(R15), Z18
+	VFMADD231PS Z15, Z16, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1420:
+	JMP l1421
+l1418:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS Z1, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	VMULPS Z2, Z16, Z18
+	VMOVUPS Z18, 128(R14)
+	VMULPS Z3, Z16, Z18
+	VMOVUPS Z18, 192(R14)
+	VMULPS Z4, Z16, Z18
+	VMOVUPS Z18, 256(R14)
+	VMULPS Z5, Z16, Z18
+	VMOVUPS Z18, 320(R14)
+	VMULPS Z6, Z16, Z18
+	VMOVUPS Z18, 384(R14)
+	VMULPS Z7, Z16, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	VMULPS Z8, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS Z9, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	VMULPS Z10, Z16, Z18
+	VMOVUPS Z18, 128(R14)
+	VMULPS Z11, Z16, Z18
+	VMOVUPS Z18, 192(R14)
+	VMULPS Z12, Z16, Z18
+	VMOVUPS Z18, 256(R14)
+	VMULPS Z13, Z16, Z18
+	VMOVUPS Z18, 320(R14)
+	VMULPS Z14, Z16, Z18
+	VMOVUPS Z18, 384(R14)
+	VMULPS Z15, Z16, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+l1421:
+	JMP l1422
+l1417:
+	BTQ $1, DX; JCC l1423
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z18
+	VADDPS Z0, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPS Z1, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	VMOVUPS 128(R15), Z18
+	VADDPS Z2, Z18, Z18
+	VMOVUPS Z18, 128(R14)
+	VMOVUPS 192(R15), Z18
+	VADDPS Z3, Z18, Z18
+	VMOVUPS Z18, 192(R14)
+	VMOVUPS 256(R15), Z18
+	VADDPS Z4, Z18, Z18
+	VMOVUPS Z18, 256(R14)
+	VMOVUPS 320(R15), Z18
+	VADDPS Z5, Z18, Z18
+	VMOVUPS Z18, 320(R14)
+	VMOVUPS 384(R15), Z18
+	VADDPS Z6, Z18, Z18
+	VMOVUPS Z18, 384(R14)
+	VMOVUPS 448(R15), Z18
+	VADDPS Z7, Z18, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPS Z8, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPS Z9, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	VMOVUPS 128(R15), Z18
+	VADDPS Z10, Z18, Z18
+	VMOVUPS Z18, 128(R14)
+	VMOVUPS 192(R15), Z18
+	VADDPS Z11, Z18, Z18
+	VMOVUPS Z18, 192(R14)
+	VMOVUPS 256(R15), Z18
+	VADDPS Z12, Z18, Z18
+	VMOVUPS Z18, 256(R14)
+	VMOVUPS 320(R15), Z18
+	VADDPS Z13, Z18, Z18
+	VMOVUPS Z18, 320(R14)
+	VMOVUPS 384(R15), Z18
+	VADDPS Z14, Z18, Z18
+	VMOVUPS Z18, 384(R14)
+	VMOVUPS 448(R15), Z18
+	VADDPS Z15, Z18, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1424
+l1423:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	VMOVUPS Z4, 256(R14)
+	VMOVUPS Z5, 320(R14)
+	VMOVUPS Z6, 384(R14)
+	VMOVUPS Z7, 448(R14)
+	ADDQ DX, R14
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS Z9, 64(R14)
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS Z11, 192(R14)
+	VMOVUPS Z12, 256(R14)
+	VMOVUPS Z13, 320(R14)
+	VMOVUPS Z14, 384(R14)
+	VMOVUPS Z15, 448(R14)
+	ADDQ DX, R14
 l1424:
 l1422:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -21521,17 +20854,836 @@ l1422:
 	JNE l1410
 	RET
 
+TEXT skippingDown9_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+l1425:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	TESTQ AX, AX; JEQ l1426
+l1427:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z18
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z18, Z0
+	VFMADD231PS 64(R9), Z18, Z1
+	VFMADD231PS 128(R9), Z18, Z2
+	VFMADD231PS 192(R9), Z18, Z3
+	VFMADD231PS 256(R9), Z18, Z4
+	VFMADD231PS 320(R9), Z18, Z5
+	VFMADD231PS 384(R9), Z18, Z6
+	VFMADD231PS 448(R9), Z18, Z7
+	VFMADD231PS 512(R9), Z18, Z8
+	BLSRQ AX, AX
+	JNE l1427
+l1426:
+	TESTQ BX, BX; JEQ l1428
+l1429:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 4(SI)(R12*1), Z19
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z19, Z9
+	VFMADD231PS 64(R9), Z19, Z10
+	VFMADD231PS 128(R9), Z19, Z11
+	VFMADD231PS 192(R9), Z19, Z12
+	VFMADD231PS 256(R9), Z19, Z13
+	VFMADD231PS 320(R9), Z19, Z14
+	VFMADD231PS 384(R9), Z19, Z15
+	VFMADD231PS 448(R9), Z19, Z16
+	VFMADD231PS 512(R9), Z19, Z17
+	BLSRQ BX, BX
+	JNE l1429
+l1428:
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+	TESTQ DX, DX; JEQ l1430
+l1431:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z18
+	VBROADCASTSS 4(SI)(R12*1), Z19
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z20
+	VFMADD231PS Z20, Z18, Z0
+	VFMADD231PS Z20, Z19, Z9
+	VMOVUPS 64(R9), Z20
+	VFMADD231PS Z20, Z18, Z1
+	VFMADD231PS Z20, Z19, Z10
+	VMOVUPS 128(R9), Z20
+	VFMADD231PS Z20, Z18, Z2
+	VFMADD231PS Z20, Z19, Z11
+	VMOVUPS 192(R9), Z20
+	VFMADD231PS Z20, Z18, Z3
+	VFMADD231PS Z20, Z19, Z12
+	VMOVUPS 256(R9), Z20
+	VFMADD231PS Z20, Z18, Z4
+	VFMADD231PS Z20, Z19, Z13
+	VMOVUPS 320(R9), Z20
+	VFMADD231PS Z20, Z18, Z5
+	VFMADD231PS Z20, Z19, Z14
+	VMOVUPS 384(R9), Z20
+	VFMADD231PS Z20, Z18, Z6
+	VFMADD231PS Z20, Z19, Z15
+	VMOVUPS 448(R9), Z20
+	VFMADD231PS Z20, Z18, Z7
+	VFMADD231PS Z20, Z19, Z16
+	VMOVUPS 512(R9), Z20
+	VFMADD231PS Z20, Z18, Z8
+	VFMADD231PS Z20, Z19, Z17
+	BLSRQ DX, DX
+	JNE l1431
+l1430:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1432
+	VBROADCASTSS (step_alpha)(DI), Z18
+	BTQ $1, DX; JCC l1433
+	BTQ $2, DX; JCC l1434
+	VBROADCASTSS (step_beta)(DI), Z19
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z19, Z20
+	VFMADD231PS Z0, Z18, Z20
+	VMOVUPS Z20, 0(R14)
+	VMULPS 64(R15), Z19, Z20
+	VFMADD231PS Z1, Z18, Z20
+	VMOVUPS Z20, 64(R14)
+	VMULPS 128(R15), Z19, Z20
+	VFMADD231PS Z2, Z18, Z20
+	VMOVUPS Z20, 128(R14)
+	VMULPS 192(R15), Z19, Z20
+	VFMADD231PS Z3, Z18, Z20
+	VMOVUPS Z20, 192(R14)
+	VMULPS 256(R15), Z19, Z20
+	VFMADD231PS Z4, Z18, Z20
+	VMOVUPS Z20, 256(R14)
+	VMULPS 320(R15), Z19, Z20
+	VFMADD231PS Z5, Z18, Z20
+	VMOVUPS Z20, 320(R14)
+	VMULPS 384(R15), Z19, Z20
+	VFMADD231PS Z6, Z18, Z20
+	VMOVUPS Z20, 384(R14)
+	VMULPS 448(R15), Z19, Z20
+	VFMADD231PS Z7, Z18, Z20
+	VMOVUPS Z20, 448(R14)
+	VMULPS 512(R15), Z19, Z20
+	VFMADD231PS Z8, Z18, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z19, Z20
+	VFMADD231PS Z9, Z18, Z20
+	VMOVUPS Z20, 0(R14)
+	VMULPS 64(R15), Z19, Z20
+	VFMADD231PS Z10, Z18, Z20
+	VMOVUPS Z20, 64(R14)
+	VMULPS 128(R15), Z19, Z20
+	VFMADD231PS Z11, Z18, Z20
+	VMOVUPS Z20, 128(R14)
+	VMULPS 192(R15), Z19, Z20
+	VFMADD231PS Z12, Z18, Z20
+	VMOVUPS Z20, 192(R14)
+	VMULPS 256(R15), Z19, Z20
+	VFMADD231PS Z13, Z18, Z20
+	VMOVUPS Z20, 256(R14)
+	VMULPS 320(R15), Z19, Z20
+	VFMADD231PS Z14, Z18, Z20
+	VMOVUPS Z20, 320(R14)
+	VMULPS 384(R15), Z19, Z20
+	VFMADD231PS Z15, Z18, Z20
+	VMOVUPS Z20, 384(R14)
+	VMULPS 448(R15), Z19, Z20
+	VFMADD231PS Z16, Z18, Z20
+	VMOVUPS Z20, 448(R14)
+	VMULPS 512(R15), Z19, Z20
+	VFMADD231PS Z17, Z18, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1435
+l1434:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z20
+	VFMADD231PS Z0, Z18, Z20
+	VMOVUPS Z20, 0(R14)
+	VMOVUPS 64(R15), Z20
+	VFMADD231PS Z1, Z18, Z20
+	VMOVUPS Z20, 64(R14)
+	VMOVUPS 128(R15), Z20
+	VFMADD231PS Z2, Z18, Z20
+	VMOVUPS Z20, 128(R14)
+	VMOVUPS 192(R15), Z20
+	VFMADD231PS Z3, Z18, Z20
+	VMOVUPS Z20, 192(R14)
+	VMOVUPS 256(R15), Z20
+	VFMADD231PS Z4, Z18, Z20
+	VMOVUPS Z20, 256(R14)
+	VMOVUPS 320(R15), Z20
+	VFMADD231PS Z5, Z18, Z20
+	VMOVUPS Z20, 320(R14)
+	VMOVUPS 384(R15), Z20
+	VFMADD231PS Z6, Z18, Z20
+	VMOVUPS Z20, 384(R14)
+	VMOVUPS 448(R15), Z20
+	VFMADD231PS Z7, Z18, Z20
+	VMOVUPS Z20, 448(R14)
+	VMOVUPS 512(R15), Z20
+	VFMADD231PS Z8, Z18, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z20
+	VFMADD231PS Z9, Z18, Z20
+	VMOVUPS Z20, 0(R14)
+	VMOVUPS 64(R15), Z20
+	VFMADD231PS Z10, Z18, Z20
+	VMOVUPS Z20, 64(R14)
+	VMOVUPS 128(R15), Z20
+	VFMADD231PS Z11, Z18, Z20
+	VMOVUPS Z20, 128(R14)
+	VMOVUPS 192(R15), Z20
+	VFMADD231PS Z12, Z18, Z20
+	VMOVUPS Z20, 192(R14)
+	VMOVUPS 256(R15), Z20
+	VFMADD231PS Z13, Z18, Z20
+	VMOVUPS Z20, 256(R14)
+	VMOVUPS 320(R15), Z20
+	VFMADD231PS Z14, Z18, Z20
+	VMOVUPS Z20, 320(R14)
+	VMOVUPS 384(R15), Z20
+	VFMADD231PS Z15, Z18, Z20
+	VMOVUPS Z20, 384(R14)
+	VMOVUPS 448(R15), Z20
+	VFMADD231PS Z16, Z18, Z20
+	VMOVUPS Z20, 448(R14)
+	VMOVUPS 512(R15), Z20
+	VFMADD231PS Z17, Z18, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1435:
+	JMP l1436
+l1433:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z18, Z20
+	VMOVUPS Z20, 0(R14)
+	VMULPS Z1, Z18, Z20
+	VMOVUPS Z20, 64(R14)
+	VMULPS Z2, Z18, Z20
+	VMOVUPS Z20, 128(R14)
+	VMULPS Z3, Z18, Z20
+	VMOVUPS Z20, 192(R14)
+	VMULPS Z4, Z18, Z20
+	VMOVUPS Z20, 256(R14)
+	VMULPS Z5, Z18, Z20
+	VMOVUPS Z20, 320(R14)
+	VMULPS Z6, Z18, Z20
+	VMOVUPS Z20, 384(R14)
+	VMULPS Z7, Z18, Z20
+	VMOVUPS Z20, 448(R14)
+	VMULPS Z8, Z18, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	VMULPS Z9, Z18, Z20
+	VMOVUPS Z20, 0(R14)
+	VMULPS Z10, Z18, Z20
+	VMOVUPS Z20, 64(R14)
+	VMULPS Z11, Z18, Z20
+	VMOVUPS Z20, 128(R14)
+	VMULPS Z12, Z18, Z20
+	VMOVUPS Z20, 192(R14)
+	VMULPS Z13, Z18, Z20
+	VMOVUPS Z20, 256(R14)
+	VMULPS Z14, Z18, Z20
+	VMOVUPS Z20, 320(R14)
+	VMULPS Z15, Z18, Z20
+	VMOVUPS Z20, 384(R14)
+	VMULPS Z16, Z18, Z20
+	VMOVUPS Z20, 448(R14)
+	VMULPS Z17, Z18, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+l1436:
+	JMP l1437
+l1432:
+	BTQ $1, DX; JCC l1438
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z20
+	VADDPS Z0, Z20, Z20
+	VMOVUPS Z20, 0(R14)
+	VMOVUPS 64(R15), Z20
+	VADDPS Z1, Z20, Z20
+	VMOVUPS Z20, 64(R14)
+	VMOVUPS 128(R15), Z20
+	VADDPS Z2, Z20, Z20
+	VMOVUPS Z20, 128(R14)
+	VMOVUPS 192(R15), Z20
+	VADDPS Z3, Z20, Z20
+	VMOVUPS Z20, 192(R14)
+	VMOVUPS 256(R15), Z20
+	VADDPS Z4, Z20, Z20
+	VMOVUPS Z20, 256(R14)
+	VMOVUPS 320(R15), Z20
+	VADDPS Z5, Z20, Z20
+	VMOVUPS Z20, 320(R14)
+	VMOVUPS 384(R15), Z20
+	VADDPS Z6, Z20, Z20
+	VMOVUPS Z20, 384(R14)
+	VMOVUPS 448(R15), Z20
+	VADDPS Z7, Z20, Z20
+	VMOVUPS Z20, 448(R14)
+	VMOVUPS 512(R15), Z20
+	VADDPS Z8, Z20, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z20
+	VADDPS Z9, Z20, Z20
+	VMOVUPS Z20, 0(R14)
+	VMOVUPS 64(R15), Z20
+	VADDPS Z10, Z20, Z20
+	VMOVUPS Z20, 64(R14)
+	VMOVUPS 128(R15), Z20
+	VADDPS Z11, Z20, Z20
+	VMOVUPS Z20, 128(R14)
+	VMOVUPS 192(R15), Z20
+	VADDPS Z12, Z20, Z20
+	VMOVUPS Z20, 192(R14)
+	VMOVUPS 256(R15), Z20
+	VADDPS Z13, Z20, Z20
+	VMOVUPS Z20, 256(R14)
+	VMOVUPS 320(R15), Z20
+	VADDPS Z14, Z20, Z20
+	VMOVUPS Z20, 320(R14)
+	VMOVUPS 384(R15), Z20
+	VADDPS Z15, Z20, Z20
+	VMOVUPS Z20, 384(R14)
+	VMOVUPS 448(R15), Z20
+	VADDPS Z16, Z20, Z20
+	VMOVUPS Z20, 448(R14)
+	VMOVUPS 512(R15), Z20
+	VADDPS Z17, Z20, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1439
+l1438:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	VMOVUPS Z4, 256(R14)
+	VMOVUPS Z5, 320(R14)
+	VMOVUPS Z6, 384(R14)
+	VMOVUPS Z7, 448(R14)
+	VMOVUPS Z8, 512(R14)
+	ADDQ DX, R14
+	VMOVUPS Z9, 0(R14)
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS Z11, 128(R14)
+	VMOVUPS Z12, 192(R14)
+	VMOVUPS Z13, 256(R14)
+	VMOVUPS Z14, 320(R14)
+	VMOVUPS Z15, 384(R14)
+	VMOVUPS Z16, 448(R14)
+	VMOVUPS Z17, 512(R14)
+	ADDQ DX, R14
+l1439:
+l1437:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l1425
+	RET
+
+TEXT skippingDown10_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+l1440:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	TESTQ AX, AX; JEQ l1441
+l1442:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z20
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z20, Z0
+	VFMADD231PS 64(R9), Z20, Z1
+	VFMADD231PS 128(R9), Z20, Z2
+	VFMADD231PS 192(R9), Z20, Z3
+	VFMADD231PS 256(R9), Z20, Z4
+	VFMADD231PS 320(R9), Z20, Z5
+	VFMADD231PS 384(R9), Z20, Z6
+	VFMADD231PS 448(R9), Z20, Z7
+	VFMADD231PS 512(R9), Z20, Z8
+	VFMADD231PS 576(R9), Z20, Z9
+	BLSRQ AX, AX
+	JNE l1442
+l1441:
+	TESTQ BX, BX; JEQ l1443
+l1444:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 4(SI)(R12*1), Z21
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PS 0(R9), Z21, Z10
+	VFMADD231PS 64(R9), Z21, Z11
+	VFMADD231PS 128(R9), Z21, Z12
+	VFMADD231PS 192(R9), Z21, Z13
+	VFMADD231PS 256(R9), Z21, Z14
+	VFMADD231PS 320(R9), Z21, Z15
+	VFMADD231PS 384(R9), Z21, Z16
+	VFMADD231PS 448(R9), Z21, Z17
+	VFMADD231PS 512(R9), Z21, Z18
+	VFMADD231PS 576(R9), Z21, Z19
+	BLSRQ BX, BX
+	JNE l1444
+l1443:
+	MOVL 1024(R8), AX
+	MOVL 0(R8), R9
+	SHLQ $32, AX
+	ADDQ R9, AX
+	MOVL 1028(R8), BX
+	MOVL 4(R8), R9
+	SHLQ $32, BX
+	ADDQ R9, BX
+	ADDQ $8, R8
+	TESTQ DX, DX; JEQ l1445
+l1446:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSS 0(SI)(R12*1), Z20
+	VBROADCASTSS 4(SI)(R12*1), Z21
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z22
+	VFMADD231PS Z22, Z20, Z0
+	VFMADD231PS Z22, Z21, Z10
+	VMOVUPS 64(R9), Z22
+	VFMADD231PS Z22, Z20, Z1
+	VFMADD231PS Z22, Z21, Z11
+	VMOVUPS 128(R9), Z22
+	VFMADD231PS Z22, Z20, Z2
+	VFMADD231PS Z22, Z21, Z12
+	VMOVUPS 192(R9), Z22
+	VFMADD231PS Z22, Z20, Z3
+	VFMADD231PS Z22, Z21, Z13
+	VMOVUPS 256(R9), Z22
+	VFMADD231PS Z22, Z20, Z4
+	VFMADD231PS Z22, Z21, Z14
+	VMOVUPS 320(R9), Z22
+	VFMADD231PS Z22, Z20, Z5
+	VFMADD231PS Z22, Z21, Z15
+	VMOVUPS 384(R9), Z22
+	VFMADD231PS Z22, Z20, Z6
+	VFMADD231PS Z22, Z21, Z16
+	VMOVUPS 448(R9), Z22
+	VFMADD231PS Z22, Z20, Z7
+	VFMADD231PS Z22, Z21, Z17
+	VMOVUPS 512(R9), Z22
+	VFMADD231PS Z22, Z20, Z8
+	VFMADD231PS Z22, Z21, Z18
+	VMOVUPS 576(R9), Z22
+	VFMADD231PS Z22, Z20, Z9
+	VFMADD231PS Z22, Z21, Z19
+	BLSRQ DX, DX
+	JNE l1446
+l1445:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1447
+	VBROADCASTSS (step_alpha)(DI), Z20
+	BTQ $1, DX; JCC l1448
+	BTQ $2, DX; JCC l1449
+	VBROADCASTSS (step_beta)(DI), Z21
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z21, Z22
+	VFMADD231PS Z0, Z20, Z22
+	VMOVUPS Z22, 0(R14)
+	VMULPS 64(R15), Z21, Z22
+	VFMADD231PS Z1, Z20, Z22
+	VMOVUPS Z22, 64(R14)
+	VMULPS 128(R15), Z21, Z22
+	VFMADD231PS Z2, Z20, Z22
+	VMOVUPS Z22, 128(R14)
+	VMULPS 192(R15), Z21, Z22
+	VFMADD231PS Z3, Z20, Z22
+	VMOVUPS Z22, 192(R14)
+	VMULPS 256(R15), Z21, Z22
+	VFMADD231PS Z4, Z20, Z22
+	VMOVUPS Z22, 256(R14)
+	VMULPS 320(R15), Z21, Z22
+	VFMADD231PS Z5, Z20, Z22
+	VMOVUPS Z22, 320(R14)
+	VMULPS 384(R15), Z21, Z22
+	VFMADD231PS Z6, Z20, Z22
+	VMOVUPS Z22, 384(R14)
+	VMULPS 448(R15), Z21, Z22
+	VFMADD231PS Z7, Z20, Z22
+	VMOVUPS Z22, 448(R14)
+	VMULPS 512(R15), Z21, Z22
+	VFMADD231PS Z8, Z20, Z22
+	VMOVUPS Z22, 512(R14)
+	VMULPS 576(R15), Z21, Z22
+	VFMADD231PS Z9, Z20, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z21, Z22
+	VFMADD231PS Z10, Z20, Z22
+	VMOVUPS Z22, 0(R14)
+	VMULPS 64(R15), Z21, Z22
+	VFMADD231PS Z11, Z20, Z22
+	VMOVUPS Z22, 64(R14)
+	VMULPS 128(R15), Z21, Z22
+	VFMADD231PS Z12, Z20, Z22
+	VMOVUPS Z22, 128(R14)
+	VMULPS 192(R15), Z21, Z22
+	VFMADD231PS Z13, Z20, Z22
+	VMOVUPS Z22, 192(R14)
+	VMULPS 256(R15), Z21, Z22
+	VFMADD231PS Z14, Z20, Z22
+	VMOVUPS Z22, 256(R14)
+	VMULPS 320(R15), Z21, Z22
+	VFMADD231PS Z15, Z20, Z22
+	VMOVUPS Z22, 320(R14)
+	VMULPS 384(R15), Z21, Z22
+	VFMADD231PS Z16, Z20, Z22
+	VMOVUPS Z22, 384(R14)
+	VMULPS 448(R15), Z21, Z22
+	VFMADD231PS Z17, Z20, Z22
+	VMOVUPS Z22, 448(R14)
+	VMULPS 512(R15), Z21, Z22
+	VFMADD231PS Z18, Z20, Z22
+	VMOVUPS Z22, 512(R14)
+	VMULPS 576(R15), Z21, Z22
+	VFMADD231PS Z19, Z20, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1450
+l1449:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z22
+	VFMADD231PS Z0, Z20, Z22
+	VMOVUPS Z22, 0(R14)
+	VMOVUPS 64(R15), Z22
+	VFMADD231PS Z1, Z20, Z22
+	VMOVUPS Z22, 64(R14)
+	VMOVUPS 128(R15), Z22
+	VFMADD231PS Z2, Z20, Z22
+	VMOVUPS Z22, 128(R14)
+	VMOVUPS 192(R15), Z22
+	VFMADD231PS Z3, Z20, Z22
+	VMOVUPS Z22, 192(R14)
+	VMOVUPS 256(R15), Z22
+	VFMADD231PS Z4, Z20, Z22
+	VMOVUPS Z22, 256(R14)
+	VMOVUPS 320(R15), Z22
+	VFMADD231PS Z5, Z20, Z22
+	VMOVUPS Z22, 320(R14)
+	VMOVUPS 384(R15), Z22
+	VFMADD231PS Z6, Z20, Z22
+	VMOVUPS Z22, 384(R14)
+	VMOVUPS 448(R15), Z22
+	VFMADD231PS Z7, Z20, Z22
+	VMOVUPS Z22, 448(R14)
+	VMOVUPS 512(R15), Z22
+	VFMADD231PS Z8, Z20, Z22
+	VMOVUPS Z22, 512(R14)
+	VMOVUPS 576(R15), Z22
+	VFMADD231PS Z9, Z20, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z22
+	VFMADD231PS Z10, Z20, Z22
+	VMOVUPS Z22, 0(R14)
+	VMOVUPS 64(R15), Z22
+	VFMADD231PS Z11, Z20, Z22
+	VMOVUPS Z22, 64(R14)
+	VMOVUPS 128(R15), Z22
+	VFMADD231PS Z12, Z20, Z22
+	VMOVUPS Z22, 128(R14)
+	VMOVUPS 192(R15), Z22
+	VFMADD231PS Z13, Z20, Z22
+	VMOVUPS Z22, 192(R14)
+	VMOVUPS 256(R15), Z22
+	VFMADD231PS Z14, Z20, Z22
+	VMOVUPS Z22, 256(R14)
+	VMOVUPS 320(R15), Z22
+	VFMADD231PS Z15, Z20, Z22
+	VMOVUPS Z22, 320(R14)
+	VMOVUPS 384(R15), Z22
+	VFMADD231PS Z16, Z20, Z22
+	VMOVUPS Z22, 384(R14)
+	VMOVUPS 448(R15), Z22
+	VFMADD231PS Z17, Z20, Z22
+	VMOVUPS Z22, 448(R14)
+	VMOVUPS 512(R15), Z22
+	VFMADD231PS Z18, Z20, Z22
+	VMOVUPS Z22, 512(R14)
+	VMOVUPS 576(R15), Z22
+	VFMADD231PS Z19, Z20, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1450:
+	JMP l1451
+l1448:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z20, Z22
+	VMOVUPS Z22, 0(R14)
+	VMULPS Z1, Z20, Z22
+	VMOVUPS Z22, 64(R14)
+	VMULPS Z2, Z20, Z22
+	VMOVUPS Z22, 128(R14)
+	VMULPS Z3, Z20, Z22
+	VMOVUPS Z22, 192(R14)
+	VMULPS Z4, Z20, Z22
+	VMOVUPS Z22, 256(R14)
+	VMULPS Z5, Z20, Z22
+	VMOVUPS Z22, 320(R14)
+	VMULPS Z6, Z20, Z22
+	VMOVUPS Z22, 384(R14)
+	VMULPS Z7, Z20, Z22
+	VMOVUPS Z22, 448(R14)
+	VMULPS Z8, Z20, Z22
+	VMOVUPS Z22, 512(R14)
+	VMULPS Z9, Z20, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	VMULPS Z10, Z20, Z22
+	VMOVUPS Z22, 0(R14)
+	VMULPS Z11, Z20, Z22
+	VMOVUPS Z22, 64(R14)
+	VMULPS Z12, Z20, Z22
+	VMOVUPS Z22, 128(R14)
+	VMULPS Z13, Z20, Z22
+	VMOVUPS Z22, 192(R14)
+	VMULPS Z14, Z20, Z22
+	VMOVUPS Z22, 256(R14)
+	VMULPS Z15, Z20, Z22
+	VMOVUPS Z22, 320(R14)
+	VMULPS Z16, Z20, Z22
+	VMOVUPS Z22, 384(R14)
+	VMULPS Z17, Z20, Z22
+	VMOVUPS Z22, 448(R14)
+	VMULPS Z18, Z20, Z22
+	VMOVUPS Z22, 512(R14)
+	VMULPS Z19, Z20, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+l1451:
+	JMP l1452
+l1447:
+	BTQ $1, DX; JCC l1453
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z22
+	VADDPS Z0, Z22, Z22
+	VMOVUPS Z22, 0(R14)
+	VMOVUPS 64(R15), Z22
+	VADDPS Z1, Z22, Z22
+	VMOVUPS Z22, 64(R14)
+	VMOVUPS 128(R15), Z22
+	VADDPS Z2, Z22, Z22
+	VMOVUPS Z22, 128(R14)
+	VMOVUPS 192(R15), Z22
+	VADDPS Z3, Z22, Z22
+	VMOVUPS Z22, 192(R14)
+	VMOVUPS 256(R15), Z22
+	VADDPS Z4, Z22, Z22
+	VMOVUPS Z22, 256(R14)
+	VMOVUPS 320(R15), Z22
+	VADDPS Z5, Z22, Z22
+	VMOVUPS Z22, 320(R14)
+	VMOVUPS 384(R15), Z22
+	VADDPS Z6, Z22, Z22
+	VMOVUPS Z22, 384(R14)
+	VMOVUPS 448(R15), Z22
+	VADDPS Z7, Z22, Z22
+	VMOVUPS Z22, 448(R14)
+	VMOVUPS 512(R15), Z22
+	VADDPS Z8, Z22, Z22
+	VMOVUPS Z22, 512(R14)
+	VMOVUPS 576(R15), Z22
+	VADDPS Z9, Z22, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z22
+	VADDPS Z10, Z22, Z22
+	VMOVUPS Z22, 0(R14)
+	VMOVUPS 64(R15), Z22
+	VADDPS Z11, Z22, Z22
+	VMOVUPS Z22, 64(R14)
+	VMOVUPS 128(R15), Z22
+	VADDPS Z12, Z22, Z22
+	VMOVUPS Z22, 128(R14)
+	VMOVUPS 192(R15), Z22
+	VADDPS Z13, Z22, Z22
+	VMOVUPS Z22, 192(R14)
+	VMOVUPS 256(R15), Z22
+	VADDPS Z14, Z22, Z22
+	VMOVUPS Z22, 256(R14)
+	VMOVUPS 320(R15), Z22
+	VADDPS Z15, Z22, Z22
+	VMOVUPS Z22, 320(R14)
+	VMOVUPS 384(R15), Z22
+	VADDPS Z16, Z22, Z22
+	VMOVUPS Z22, 384(R14)
+	VMOVUPS 448(R15), Z22
+	VADDPS Z17, Z22, Z22
+	VMOVUPS Z22, 448(R14)
+	VMOVUPS 512(R15), Z22
+	VADDPS Z18, Z22, Z22
+	VMOVUPS Z22, 512(R14)
+	VMOVUPS 576(R15), Z22
+	VADDPS Z19, Z22, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1454
+l1453:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	VMOVUPS Z4, 256(R14)
+	VMOVUPS Z5, 320(R14)
+	VMOVUPS Z6, 384(R14)
+	VMOVUPS Z7, 448(R14)
+	VMOVUPS Z8, 512(R14)
+	VMOVUPS Z9, 576(R14)
+	ADDQ DX, R14
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS Z11, 64(R14)
+	VMOVUPS Z12, 128(R14)
+	VMOVUPS Z13, 192(R14)
+	VMOVUPS Z14, 256(R14)
+	VMOVUPS Z15, 320(R14)
+	VMOVUPS Z16, 384(R14)
+	VMOVUPS Z17, 448(R14)
+	VMOVUPS Z18, 512(R14)
+	VMOVUPS Z19, 576(R14)
+	ADDQ DX, R14
+l1454:
+l1452:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l1440
+	RET
+
 TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VXORPS Z1, Z1, Z1
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1425:
+l1455:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l1426:
+l1456:
 	VMOVUPS 0(DX), Z0
 	VCMPPS $4, Z1, Z0, K1
 	KMOVW K1, R9
@@ -21539,7 +21691,7 @@ l1426:
 	ADDQ R9, R8
 	ADDQ $-64, DX
 	DECQ BX
-	JNE l1426
+	JNE l1456
 	ANDQ R10, R8
 	MOVL R8, 0(SI)
 	SHRQ $32, R8
@@ -21547,7 +21699,7 @@ l1426:
 	ADDQ $4, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1425
+	JNE l1455
 	RET
 
 TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21557,13 +21709,13 @@ TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l1427:
+l1457:
 	MOVQ CX, DX
 	VXORPS Z4, Z4, Z4
 	VMOVAPS Z2, Z3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1428
-l1429:
+	TESTQ BX, BX; JEQ l1458
+l1459:
 	VMOVUPS 0(DX), Z0
 	VCMPPS $4, Z1, Z0, K1
 	VMOVAPS.Z Z3, K1, Z0
@@ -21571,14 +21723,14 @@ l1429:
 	VPADDD Z3, Z3, Z3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1429
-l1428:
+	JNE l1459
+l1458:
 	VMOVUPS Z4, 0(R8)
 	VXORPS Z4, Z4, Z4
 	VMOVAPS Z2, Z3
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1430
-l1431:
+	TESTQ BX, BX; JEQ l1460
+l1461:
 	VMOVUPS 0(DX), Z0
 	VCMPPS $4, Z1, Z0, K1
 	VMOVAPS.Z Z3, K1, Z0
@@ -21586,19 +21738,19 @@ l1431:
 	VPADDD Z3, Z3, Z3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1431
-l1430:
+	JNE l1461
+l1460:
 	VMOVUPS Z4, 1024(R8)
 	ADDQ $64, CX
 	ADDQ $64, R8
 	DECQ AX
-	JNE l1427
+	JNE l1457
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1432:
+l1462:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -21606,12 +21758,12 @@ l1432:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l1432
+	JNE l1462
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1433:
+l1463:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -21624,7 +21776,7 @@ l1433:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1434:
+l1464:
 	PREFETCHT0 248(R9)
 	PREFETCHT0 184(R9)
 	PREFETCHT0 120(R9)
@@ -21645,17 +21797,17 @@ l1434:
 	ADDQ $256, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l1434
+	JNE l1464
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1433
+	JNE l1463
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1435:
+l1465:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -21663,12 +21815,12 @@ l1435:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l1435
+	JNE l1465
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1436:
+l1466:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -21681,7 +21833,7 @@ l1436:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1437:
+l1467:
 	PREFETCHT0 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -21815,10 +21967,10 @@ l1437:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l1437
+	JNE l1467
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1436
+	JNE l1466
 	RET
 
 TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21829,7 +21981,7 @@ TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS 12(R11), Z3
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1438:
+l1468:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -21837,12 +21989,12 @@ l1438:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l1438
+	JNE l1468
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1439:
+l1469:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -21855,7 +22007,7 @@ l1439:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1440:
+l1470:
 	PREFETCHT0 24(R9)
 	VPMOVZXBD 0(SI), Z4
 	VCVTDQ2PS Z4, Z4
@@ -21877,10 +22029,10 @@ l1440:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l1440
+	JNE l1470
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1439
+	JNE l1469
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21889,11 +22041,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R8
 	MOVQ (step_c+operand_row)(DI), R11
 	MOVQ (step_m)(DI), AX
-l1441:
+l1471:
 	MOVQ CX, DX
 	MOVQ R8, R9
 	MOVQ (step_n)(DI), BX
-l1442:
+l1472:
 	MOVQ R9, R10
 	VMOVUPS 0(DX), Y0
 	ADDQ SI, DX
@@ -21969,11 +22121,11 @@ l1442:
 	ADDQ R11, R10
 	ADDQ $64, R9
 	DECQ BX
-	JNE l1442
+	JNE l1472
 	ADDQ $32, CX
 	LEAQ 0(R8)(R11*8), R8
 	DECQ AX
-	JNE l1441
+	JNE l1471
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21985,7 +22137,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l1443:
+l1473:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPS Z0, Z0, Z0
@@ -21993,8 +22145,8 @@ l1443:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l1444
-l1445:
+	TESTQ DX, DX; JEQ l1474
+l1475:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -22006,18 +22158,18 @@ l1445:
 	ADDQ $256, SI
 	ADDQ $256, R12
 	DECQ DX
-	JNE l1445
-l1444:
+	JNE l1475
+l1474:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l1446
-l1447:
+	TESTQ DX, DX; JEQ l1476
+l1477:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	ADDQ $64, SI
 	ADDQ $64, R12
 	DECQ DX
-	JNE l1447
-l1446:
+	JNE l1477
+l1476:
 	VMOVUPS 0(SI), Z4
 	VMULPS 0(R12), Z4, Z4
 	VANDPS Z5, Z4, Z4
@@ -22034,22 +22186,22 @@ l1446:
 	VMOVSHDUP X0, X4
 	VADDPS X4, X0, X0
 	VMULPS Z6, Z0, Z0
-	TESTQ R15, R15; JEQ l1448
+	TESTQ R15, R15; JEQ l1478
 	VBROADCASTSS 0(R15), Z4
 	VFMADD231PS Z7, Z4, Z0
 	ADDQ (step_d+operand_row)(DI), R15
-l1448:
+l1478:
 	VMOVSS X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l1443
+	JNE l1473
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1449:
+l1479:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -22058,18 +22210,18 @@ l1449:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Z0
 	MOVQ (step_k)(DI), DX
-l1450:
+l1480:
 	VMOVUPS 0(SI), Z5
 	VMAXPS Z5, Z0, Z1
 	VMAXPS Z0, Z5, Z0
 	VORPS Z1, Z0, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l1450
+	JNE l1480
 	VMOVUPS Z0, 0(R14)
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1449
+	JNE l1479
 	RET
 
 DATA ·kernels32AVX512+0(SB)/8, $copy_32<>(SB)
@@ -22176,7 +22328,7 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1451
+	BTQ $5, AX; JCC l1481
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -22186,18 +22338,18 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1451:
+l1481:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1452
+	BTQ $0, AX; JCC l1482
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1453
-	BTQ $2, AX; JCC l1454
+	BTQ $1, AX; JCC l1483
+	BTQ $2, AX; JCC l1484
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1455:
+l1485:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1456
-l1457:
+	TESTQ BX, BX; JEQ l1486
+l1487:
 	VMOVUPS 0(CX), Z0
 	VMULPD 0(R11), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -22221,11 +22373,11 @@ l1457:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1457
-l1456:
+	JNE l1487
+l1486:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1458
-l1459:
+	TESTQ BX, BX; JEQ l1488
+l1489:
 	VMOVUPS 0(CX), Z0
 	VMULPD 0(R11), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -22234,195 +22386,195 @@ l1459:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1459
-l1458:
+	JNE l1489
+l1488:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1455
-	JMP l1460
-l1454:
-	MOVQ (step_m)(DI), AX
-l1461:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1462
-l1463:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1463
-l1462:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1464
-l1465:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1465
-l1464:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1461
-l1460:
-	JMP l1466
-l1453:
-	MOVQ (step_m)(DI), AX
-l1467:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1468
-l1469:
-	VMOVUPS 0(CX), Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	VMOVUPS 0(CX), Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	DECQ BX
-	JNE l1469
-l1468:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1470
-l1471:
-	VMOVUPS 0(CX), Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	DECQ BX
-	JNE l1471
-l1470:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	DECQ AX
-	JNE l1467
-l1466:
-	JMP l1472
-l1452:
-	BTQ $1, AX; JCC l1473
-	MOVQ (step_m)(DI), AX
-l1474:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1475
-l1476:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1476
-l1475:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1477
-l1478:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1478
-l1477:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1474
-	JMP l1479
-l1473:
-	MOVQ (step_m)(DI), AX
-l1480:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1481
-l1482:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	VMOVUPS 0(CX), Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	DECQ BX
-	JNE l1482
-l1481:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1483
+	JNE l1485
+	JMP l1490
 l1484:
+	MOVQ (step_m)(DI), AX
+l1491:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1492
+l1493:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1493
+l1492:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1494
+l1495:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1495
+l1494:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1491
+l1490:
+	JMP l1496
+l1483:
+	MOVQ (step_m)(DI), AX
+l1497:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1498
+l1499:
+	VMOVUPS 0(CX), Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1499
+l1498:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1500
+l1501:
+	VMOVUPS 0(CX), Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1501
+l1500:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1497
+l1496:
+	JMP l1502
+l1482:
+	BTQ $1, AX; JCC l1503
+	MOVQ (step_m)(DI), AX
+l1504:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1505
+l1506:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1506
+l1505:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1507
+l1508:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1508
+l1507:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1504
+	JMP l1509
+l1503:
+	MOVQ (step_m)(DI), AX
+l1510:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1511
+l1512:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1512
+l1511:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1513
+l1514:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS Z0, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1484
-l1483:
+	JNE l1514
+l1513:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1480
-l1479:
-l1472:
+	JNE l1510
+l1509:
+l1502:
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22435,7 +22587,7 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1485
+	BTQ $5, AX; JCC l1515
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -22448,18 +22600,18 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1485:
+l1515:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1486
+	BTQ $0, AX; JCC l1516
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1487
-	BTQ $2, AX; JCC l1488
+	BTQ $1, AX; JCC l1517
+	BTQ $2, AX; JCC l1518
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1489:
+l1519:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1490
-l1491:
+	TESTQ BX, BX; JEQ l1520
+l1521:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -22493,11 +22645,11 @@ l1491:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1491
-l1490:
+	JNE l1521
+l1520:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1492
-l1493:
+	TESTQ BX, BX; JEQ l1522
+l1523:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -22509,235 +22661,235 @@ l1493:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1493
-l1492:
+	JNE l1523
+l1522:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1489
-	JMP l1494
-l1488:
-	MOVQ (step_m)(DI), AX
-l1495:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1496
-l1497:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1497
-l1496:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1498
-l1499:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1499
-l1498:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1495
-l1494:
-	JMP l1500
-l1487:
-	MOVQ (step_m)(DI), AX
-l1501:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1502
-l1503:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1503
-l1502:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1504
-l1505:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	DECQ BX
-	JNE l1505
-l1504:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	DECQ AX
-	JNE l1501
-l1500:
-	JMP l1506
-l1486:
-	BTQ $1, AX; JCC l1507
-	MOVQ (step_m)(DI), AX
-l1508:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1509
-l1510:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1510
-l1509:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1511
-l1512:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1512
-l1511:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1508
-	JMP l1513
-l1507:
-	MOVQ (step_m)(DI), AX
-l1514:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1515
-l1516:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VFMADD231PD Z5, Z6, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1516
-l1515:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1517
+	JNE l1519
+	JMP l1524
 l1518:
+	MOVQ (step_m)(DI), AX
+l1525:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1526
+l1527:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1527
+l1526:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1528
+l1529:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1529
+l1528:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1525
+l1524:
+	JMP l1530
+l1517:
+	MOVQ (step_m)(DI), AX
+l1531:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1532
+l1533:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1533
+l1532:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1534
+l1535:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1535
+l1534:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1531
+l1530:
+	JMP l1536
+l1516:
+	BTQ $1, AX; JCC l1537
+	MOVQ (step_m)(DI), AX
+l1538:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1539
+l1540:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1540
+l1539:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1541
+l1542:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1542
+l1541:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1538
+	JMP l1543
+l1537:
+	MOVQ (step_m)(DI), AX
+l1544:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1545
+l1546:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1546
+l1545:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1547
+l1548:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -22746,15 +22898,15 @@ l1518:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1518
-l1517:
+	JNE l1548
+l1547:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1514
-l1513:
-l1506:
+	JNE l1544
+l1543:
+l1536:
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22767,7 +22919,7 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1519
+	BTQ $5, AX; JCC l1549
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -22780,18 +22932,18 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1519:
+l1549:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1520
+	BTQ $0, AX; JCC l1550
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1521
-	BTQ $2, AX; JCC l1522
+	BTQ $1, AX; JCC l1551
+	BTQ $2, AX; JCC l1552
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1523:
+l1553:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1524
-l1525:
+	TESTQ BX, BX; JEQ l1554
+l1555:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -22825,11 +22977,11 @@ l1525:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1525
-l1524:
+	JNE l1555
+l1554:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1526
-l1527:
+	TESTQ BX, BX; JEQ l1556
+l1557:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -22841,235 +22993,235 @@ l1527:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1527
-l1526:
+	JNE l1557
+l1556:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1523
-	JMP l1528
-l1522:
-	MOVQ (step_m)(DI), AX
-l1529:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1530
-l1531:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1531
-l1530:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1532
-l1533:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1533
-l1532:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1529
-l1528:
-	JMP l1534
-l1521:
-	MOVQ (step_m)(DI), AX
-l1535:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1536
-l1537:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1537
-l1536:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1538
-l1539:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	DECQ BX
-	JNE l1539
-l1538:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	DECQ AX
-	JNE l1535
-l1534:
-	JMP l1540
-l1520:
-	BTQ $1, AX; JCC l1541
-	MOVQ (step_m)(DI), AX
-l1542:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1543
-l1544:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1544
-l1543:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1545
-l1546:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1546
-l1545:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1542
-	JMP l1547
-l1541:
-	MOVQ (step_m)(DI), AX
-l1548:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1549
-l1550:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1550
-l1549:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1551
+	JNE l1553
+	JMP l1558
 l1552:
+	MOVQ (step_m)(DI), AX
+l1559:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1560
+l1561:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1561
+l1560:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1562
+l1563:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1563
+l1562:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1559
+l1558:
+	JMP l1564
+l1551:
+	MOVQ (step_m)(DI), AX
+l1565:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1566
+l1567:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1567
+l1566:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1568
+l1569:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1569
+l1568:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1565
+l1564:
+	JMP l1570
+l1550:
+	BTQ $1, AX; JCC l1571
+	MOVQ (step_m)(DI), AX
+l1572:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1573
+l1574:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1574
+l1573:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1575
+l1576:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1576
+l1575:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1572
+	JMP l1577
+l1571:
+	MOVQ (step_m)(DI), AX
+l1578:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1579
+l1580:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1580
+l1579:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1581
+l1582:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -23078,15 +23230,15 @@ l1552:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1552
-l1551:
+	JNE l1582
+l1581:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1548
-l1547:
-l1540:
+	JNE l1578
+l1577:
+l1570:
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23099,7 +23251,7 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1553
+	BTQ $5, AX; JCC l1583
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -23112,19 +23264,19 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1553:
+l1583:
 	VBROADCASTSD pool<>+392(SB), Z31
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1554
+	BTQ $0, AX; JCC l1584
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1555
-	BTQ $2, AX; JCC l1556
+	BTQ $1, AX; JCC l1585
+	BTQ $2, AX; JCC l1586
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1557:
+l1587:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1558
-l1559:
+	TESTQ BX, BX; JEQ l1588
+l1589:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -23170,11 +23322,11 @@ l1559:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1559
-l1558:
+	JNE l1589
+l1588:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1560
-l1561:
+	TESTQ BX, BX; JEQ l1590
+l1591:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -23189,292 +23341,292 @@ l1561:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1561
-l1560:
+	JNE l1591
+l1590:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1557
-	JMP l1562
-l1556:
-	MOVQ (step_m)(DI), AX
-l1563:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1564
-l1565:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1565
-l1564:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1566
-l1567:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1567
-l1566:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1563
-l1562:
-	JMP l1568
-l1555:
-	MOVQ (step_m)(DI), AX
-l1569:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1570
-l1571:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1571
-l1570:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1572
-l1573:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	DECQ BX
-	JNE l1573
-l1572:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	DECQ AX
-	JNE l1569
-l1568:
-	JMP l1574
-l1554:
-	BTQ $1, AX; JCC l1575
-	MOVQ (step_m)(DI), AX
-l1576:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1577
-l1578:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1578
-l1577:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1579
-l1580:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1580
-l1579:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1576
-	JMP l1581
-l1575:
-	MOVQ (step_m)(DI), AX
-l1582:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1583
-l1584:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z6, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1584
-l1583:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1585
+	JNE l1587
+	JMP l1592
 l1586:
+	MOVQ (step_m)(DI), AX
+l1593:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1594
+l1595:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1595
+l1594:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1596
+l1597:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1597
+l1596:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1593
+l1592:
+	JMP l1598
+l1585:
+	MOVQ (step_m)(DI), AX
+l1599:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1600
+l1601:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1601
+l1600:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1602
+l1603:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1603
+l1602:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1599
+l1598:
+	JMP l1604
+l1584:
+	BTQ $1, AX; JCC l1605
+	MOVQ (step_m)(DI), AX
+l1606:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1607
+l1608:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1608
+l1607:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1609
+l1610:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1610
+l1609:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1606
+	JMP l1611
+l1605:
+	MOVQ (step_m)(DI), AX
+l1612:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1613
+l1614:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1614
+l1613:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1615
+l1616:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -23486,15 +23638,15 @@ l1586:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1586
-l1585:
+	JNE l1616
+l1615:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1582
-l1581:
-l1574:
+	JNE l1612
+l1611:
+l1604:
 	RET
 
 TEXT gate_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23507,7 +23659,7 @@ TEXT gate_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1587
+	BTQ $5, AX; JCC l1617
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -23520,20 +23672,20 @@ TEXT gate_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1587:
+l1617:
 	VBROADCASTSD pool<>+8(SB), Z31
 	VBROADCASTSD pool<>+392(SB), Z30
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1588
+	BTQ $0, AX; JCC l1618
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1589
-	BTQ $2, AX; JCC l1590
+	BTQ $1, AX; JCC l1619
+	BTQ $2, AX; JCC l1620
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1591:
+l1621:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1592
-l1593:
+	TESTQ BX, BX; JEQ l1622
+l1623:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VCMPPD $0x1e, Z31, Z5, K1
@@ -23575,11 +23727,11 @@ l1593:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1593
-l1592:
+	JNE l1623
+l1622:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1594
-l1595:
+	TESTQ BX, BX; JEQ l1624
+l1625:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VCMPPD $0x1e, Z31, Z5, K1
@@ -23593,273 +23745,273 @@ l1595:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1595
-l1594:
+	JNE l1625
+l1624:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1591
-	JMP l1596
-l1590:
-	MOVQ (step_m)(DI), AX
-l1597:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1598
-l1599:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1599
-l1598:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1600
-l1601:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1601
-l1600:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1597
-l1596:
-	JMP l1602
-l1589:
-	MOVQ (step_m)(DI), AX
-l1603:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1604
-l1605:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1605
-l1604:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1606
-l1607:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	DECQ BX
-	JNE l1607
-l1606:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	DECQ AX
-	JNE l1603
-l1602:
-	JMP l1608
-l1588:
-	BTQ $1, AX; JCC l1609
-	MOVQ (step_m)(DI), AX
-l1610:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1611
-l1612:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1612
-l1611:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1613
-l1614:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1614
-l1613:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1610
-	JMP l1615
-l1609:
-	MOVQ (step_m)(DI), AX
-l1616:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1617
-l1618:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VCMPPD $0x1e, Z31, Z5, K1
-	VBLENDMPD Z30, Z31, K1, Z5
-	VMULPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1618
-l1617:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1619
+	JNE l1621
+	JMP l1626
 l1620:
+	MOVQ (step_m)(DI), AX
+l1627:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1628
+l1629:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1629
+l1628:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1630
+l1631:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1631
+l1630:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1627
+l1626:
+	JMP l1632
+l1619:
+	MOVQ (step_m)(DI), AX
+l1633:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1634
+l1635:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1635
+l1634:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1636
+l1637:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1637
+l1636:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1633
+l1632:
+	JMP l1638
+l1618:
+	BTQ $1, AX; JCC l1639
+	MOVQ (step_m)(DI), AX
+l1640:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1641
+l1642:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1642
+l1641:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1643
+l1644:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1644
+l1643:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1640
+	JMP l1645
+l1639:
+	MOVQ (step_m)(DI), AX
+l1646:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1647
+l1648:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VCMPPD $0x1e, Z31, Z5, K1
+	VBLENDMPD Z30, Z31, K1, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1648
+l1647:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1649
+l1650:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VCMPPD $0x1e, Z31, Z5, K1
@@ -23870,15 +24022,15 @@ l1620:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1620
-l1619:
+	JNE l1650
+l1649:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1616
-l1615:
-l1608:
+	JNE l1646
+l1645:
+l1638:
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23891,7 +24043,7 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1621
+	BTQ $5, AX; JCC l1651
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -23904,18 +24056,18 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1621:
+l1651:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1622
+	BTQ $0, AX; JCC l1652
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1623
-	BTQ $2, AX; JCC l1624
+	BTQ $1, AX; JCC l1653
+	BTQ $2, AX; JCC l1654
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1625:
+l1655:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1626
-l1627:
+	TESTQ BX, BX; JEQ l1656
+l1657:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -23949,11 +24101,11 @@ l1627:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1627
-l1626:
+	JNE l1657
+l1656:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1628
-l1629:
+	TESTQ BX, BX; JEQ l1658
+l1659:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -23965,235 +24117,235 @@ l1629:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1629
-l1628:
+	JNE l1659
+l1658:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1625
-	JMP l1630
-l1624:
-	MOVQ (step_m)(DI), AX
-l1631:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1632
-l1633:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1633
-l1632:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1634
-l1635:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1635
-l1634:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1631
-l1630:
-	JMP l1636
-l1623:
-	MOVQ (step_m)(DI), AX
-l1637:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1638
-l1639:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VDIVPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VDIVPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VDIVPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VDIVPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1639
-l1638:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1640
-l1641:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VDIVPD Z5, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	DECQ BX
-	JNE l1641
-l1640:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	DECQ AX
-	JNE l1637
-l1636:
-	JMP l1642
-l1622:
-	BTQ $1, AX; JCC l1643
-	MOVQ (step_m)(DI), AX
-l1644:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1645
-l1646:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1646
-l1645:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1647
-l1648:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1648
-l1647:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1644
-	JMP l1649
-l1643:
-	MOVQ (step_m)(DI), AX
-l1650:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1651
-l1652:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VDIVPD Z5, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1652
-l1651:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1653
+	JNE l1655
+	JMP l1660
 l1654:
+	MOVQ (step_m)(DI), AX
+l1661:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1662
+l1663:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1663
+l1662:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1664
+l1665:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1665
+l1664:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1661
+l1660:
+	JMP l1666
+l1653:
+	MOVQ (step_m)(DI), AX
+l1667:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1668
+l1669:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1669
+l1668:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1670
+l1671:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1671
+l1670:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1667
+l1666:
+	JMP l1672
+l1652:
+	BTQ $1, AX; JCC l1673
+	MOVQ (step_m)(DI), AX
+l1674:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1675
+l1676:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1676
+l1675:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1677
+l1678:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1678
+l1677:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1674
+	JMP l1679
+l1673:
+	MOVQ (step_m)(DI), AX
+l1680:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1681
+l1682:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1682
+l1681:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1683
+l1684:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -24202,15 +24354,15 @@ l1654:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1654
-l1653:
+	JNE l1684
+l1683:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1650
-l1649:
-l1642:
+	JNE l1680
+l1679:
+l1672:
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24223,7 +24375,7 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1655
+	BTQ $5, AX; JCC l1685
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -24236,18 +24388,18 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1655:
+l1685:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1656
+	BTQ $0, AX; JCC l1686
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1657
-	BTQ $2, AX; JCC l1658
+	BTQ $1, AX; JCC l1687
+	BTQ $2, AX; JCC l1688
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1659:
+l1689:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1660
-l1661:
+	TESTQ BX, BX; JEQ l1690
+l1691:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -24289,11 +24441,11 @@ l1661:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1661
-l1660:
+	JNE l1691
+l1690:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1662
-l1663:
+	TESTQ BX, BX; JEQ l1692
+l1693:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -24307,273 +24459,273 @@ l1663:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1663
-l1662:
+	JNE l1693
+l1692:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1659
-	JMP l1664
-l1658:
-	MOVQ (step_m)(DI), AX
-l1665:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1666
-l1667:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1667
-l1666:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1668
-l1669:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1669
-l1668:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1665
-l1664:
-	JMP l1670
-l1657:
-	MOVQ (step_m)(DI), AX
-l1671:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1672
-l1673:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1673
-l1672:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1674
-l1675:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	DECQ BX
-	JNE l1675
-l1674:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	DECQ AX
-	JNE l1671
-l1670:
-	JMP l1676
-l1656:
-	BTQ $1, AX; JCC l1677
-	MOVQ (step_m)(DI), AX
-l1678:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1679
-l1680:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1680
-l1679:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1681
-l1682:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1682
-l1681:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1678
-	JMP l1683
-l1677:
-	MOVQ (step_m)(DI), AX
-l1684:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1685
-l1686:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1686
-l1685:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1687
+	JNE l1689
+	JMP l1694
 l1688:
+	MOVQ (step_m)(DI), AX
+l1695:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1696
+l1697:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1697
+l1696:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1698
+l1699:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1699
+l1698:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1695
+l1694:
+	JMP l1700
+l1687:
+	MOVQ (step_m)(DI), AX
+l1701:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1702
+l1703:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1703
+l1702:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1704
+l1705:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1705
+l1704:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1701
+l1700:
+	JMP l1706
+l1686:
+	BTQ $1, AX; JCC l1707
+	MOVQ (step_m)(DI), AX
+l1708:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1709
+l1710:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1710
+l1709:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1711
+l1712:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1712
+l1711:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1708
+	JMP l1713
+l1707:
+	MOVQ (step_m)(DI), AX
+l1714:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1715
+l1716:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1716
+l1715:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1717
+l1718:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -24584,15 +24736,15 @@ l1688:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1688
-l1687:
+	JNE l1718
+l1717:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1684
-l1683:
-l1676:
+	JNE l1714
+l1713:
+l1706:
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24605,7 +24757,7 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1689
+	BTQ $5, AX; JCC l1719
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -24618,18 +24770,18 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1689:
+l1719:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1690
+	BTQ $0, AX; JCC l1720
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1691
-	BTQ $2, AX; JCC l1692
+	BTQ $1, AX; JCC l1721
+	BTQ $2, AX; JCC l1722
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1693:
+l1723:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1694
-l1695:
+	TESTQ BX, BX; JEQ l1724
+l1725:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -24671,11 +24823,11 @@ l1695:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1695
-l1694:
+	JNE l1725
+l1724:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1696
-l1697:
+	TESTQ BX, BX; JEQ l1726
+l1727:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -24689,273 +24841,273 @@ l1697:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1697
-l1696:
+	JNE l1727
+l1726:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1693
-	JMP l1698
-l1692:
-	MOVQ (step_m)(DI), AX
-l1699:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1700
-l1701:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1701
-l1700:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1702
-l1703:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1703
-l1702:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1699
-l1698:
-	JMP l1704
-l1691:
-	MOVQ (step_m)(DI), AX
-l1705:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1706
-l1707:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1707
-l1706:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1708
-l1709:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	DECQ BX
-	JNE l1709
-l1708:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	DECQ AX
-	JNE l1705
-l1704:
-	JMP l1710
-l1690:
-	BTQ $1, AX; JCC l1711
-	MOVQ (step_m)(DI), AX
-l1712:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1713
-l1714:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1714
-l1713:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1715
-l1716:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(SI)(R8*1), SI
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1716
-l1715:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_b+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1712
-	JMP l1717
-l1711:
-	MOVQ (step_m)(DI), AX
-l1718:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1719
-l1720:
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	VMOVUPS 0(CX), Z0
-	VMOVUPS 0(SI), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VMOVUPS 0(SI)(R8*1), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(SI)(R8*2), SI
-	DECQ BX
-	JNE l1720
-l1719:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1721
+	JNE l1723
+	JMP l1728
 l1722:
+	MOVQ (step_m)(DI), AX
+l1729:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1730
+l1731:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1731
+l1730:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1732
+l1733:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1733
+l1732:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1729
+l1728:
+	JMP l1734
+l1721:
+	MOVQ (step_m)(DI), AX
+l1735:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1736
+l1737:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1737
+l1736:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1738
+l1739:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1739
+l1738:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1735
+l1734:
+	JMP l1740
+l1720:
+	BTQ $1, AX; JCC l1741
+	MOVQ (step_m)(DI), AX
+l1742:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1743
+l1744:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1744
+l1743:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1745
+l1746:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1746
+l1745:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1742
+	JMP l1747
+l1741:
+	MOVQ (step_m)(DI), AX
+l1748:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1749
+l1750:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1750
+l1749:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1751
+l1752:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -24966,15 +25118,15 @@ l1722:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1722
-l1721:
+	JNE l1752
+l1751:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1718
-l1717:
-l1710:
+	JNE l1748
+l1747:
+l1740:
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24985,7 +25137,7 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1723
+	BTQ $5, AX; JCC l1753
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -24995,19 +25147,19 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1723:
+l1753:
 	VBROADCASTSD pool<>+400(SB), Z31
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1724
+	BTQ $0, AX; JCC l1754
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1725
-	BTQ $2, AX; JCC l1726
+	BTQ $1, AX; JCC l1755
+	BTQ $2, AX; JCC l1756
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1727:
+l1757:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1728
-l1729:
+	TESTQ BX, BX; JEQ l1758
+l1759:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMULPD 0(R11), Z8, Z9
@@ -25035,11 +25187,11 @@ l1729:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1729
-l1728:
+	JNE l1759
+l1758:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1730
-l1731:
+	TESTQ BX, BX; JEQ l1760
+l1761:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMULPD 0(R11), Z8, Z9
@@ -25049,215 +25201,215 @@ l1731:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1731
-l1730:
+	JNE l1761
+l1760:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1727
-	JMP l1732
-l1726:
-	MOVQ (step_m)(DI), AX
-l1733:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1734
-l1735:
-	VMOVUPS 0(CX), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1735
-l1734:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1736
-l1737:
-	VMOVUPS 0(CX), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1737
-l1736:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1733
-l1732:
-	JMP l1738
-l1725:
-	MOVQ (step_m)(DI), AX
-l1739:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1740
-l1741:
-	VMOVUPS 0(CX), Z0
-	VANDPD Z31, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VANDPD Z31, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	VMOVUPS 0(CX), Z0
-	VANDPD Z31, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VANDPD Z31, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	DECQ BX
-	JNE l1741
-l1740:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1742
-l1743:
-	VMOVUPS 0(CX), Z0
-	VANDPD Z31, Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	DECQ BX
-	JNE l1743
-l1742:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	DECQ AX
-	JNE l1739
-l1738:
-	JMP l1744
-l1724:
-	BTQ $1, AX; JCC l1745
-	MOVQ (step_m)(DI), AX
-l1746:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1747
-l1748:
-	VMOVUPS 0(CX), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1748
-l1747:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1749
-l1750:
-	VMOVUPS 0(CX), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1750
-l1749:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1746
-	JMP l1751
-l1745:
-	MOVQ (step_m)(DI), AX
-l1752:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1753
-l1754:
-	VMOVUPS 0(CX), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	VMOVUPS 0(CX), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VANDPD Z31, Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	DECQ BX
-	JNE l1754
-l1753:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1755
+	JNE l1757
+	JMP l1762
 l1756:
+	MOVQ (step_m)(DI), AX
+l1763:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1764
+l1765:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1765
+l1764:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1766
+l1767:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1767
+l1766:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1763
+l1762:
+	JMP l1768
+l1755:
+	MOVQ (step_m)(DI), AX
+l1769:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1770
+l1771:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1771
+l1770:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1772
+l1773:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1773
+l1772:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1769
+l1768:
+	JMP l1774
+l1754:
+	BTQ $1, AX; JCC l1775
+	MOVQ (step_m)(DI), AX
+l1776:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1777
+l1778:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1778
+l1777:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1779
+l1780:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1780
+l1779:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1776
+	JMP l1781
+l1775:
+	MOVQ (step_m)(DI), AX
+l1782:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1783
+l1784:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1784
+l1783:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1785
+l1786:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMOVUPS Z0, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1756
-l1755:
+	JNE l1786
+l1785:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1752
-l1751:
-l1744:
+	JNE l1782
+l1781:
+l1774:
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25268,7 +25420,7 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1757
+	BTQ $5, AX; JCC l1787
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -25278,18 +25430,18 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1757:
+l1787:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1758
+	BTQ $0, AX; JCC l1788
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1759
-	BTQ $2, AX; JCC l1760
+	BTQ $1, AX; JCC l1789
+	BTQ $2, AX; JCC l1790
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1761:
+l1791:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1762
-l1763:
+	TESTQ BX, BX; JEQ l1792
+l1793:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMULPD 0(R11), Z8, Z9
@@ -25317,11 +25469,11 @@ l1763:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1763
-l1762:
+	JNE l1793
+l1792:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1764
-l1765:
+	TESTQ BX, BX; JEQ l1794
+l1795:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMULPD 0(R11), Z8, Z9
@@ -25331,215 +25483,215 @@ l1765:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1765
-l1764:
+	JNE l1795
+l1794:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1761
-	JMP l1766
-l1760:
-	MOVQ (step_m)(DI), AX
-l1767:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1768
-l1769:
-	VMOVUPS 0(CX), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1769
-l1768:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1770
-l1771:
-	VMOVUPS 0(CX), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VFMADD231PD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1771
-l1770:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1767
-l1766:
-	JMP l1772
-l1759:
-	MOVQ (step_m)(DI), AX
-l1773:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1774
-l1775:
-	VMOVUPS 0(CX), Z0
-	VSQRTPD Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VSQRTPD Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	VMOVUPS 0(CX), Z0
-	VSQRTPD Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VSQRTPD Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	DECQ BX
-	JNE l1775
-l1774:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1776
-l1777:
-	VMOVUPS 0(CX), Z0
-	VSQRTPD Z0, Z0
-	VMULPD Z0, Z7, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	DECQ BX
-	JNE l1777
-l1776:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	DECQ AX
-	JNE l1773
-l1772:
-	JMP l1778
-l1758:
-	BTQ $1, AX; JCC l1779
-	MOVQ (step_m)(DI), AX
-l1780:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1781
-l1782:
-	VMOVUPS 0(CX), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	VMOVUPS 0(CX), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS 0(R11)(R12*1), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	LEAQ 0(R11)(R12*2), R11
-	DECQ BX
-	JNE l1782
-l1781:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1783
-l1784:
-	VMOVUPS 0(CX), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS 0(R11), Z9
-	VADDPD Z0, Z9, Z9
-	VMOVUPS Z9, 0(R9)
-	LEAQ 0(R9)(R10*1), R9
-	LEAQ 0(CX)(DX*1), CX
-	LEAQ 0(R11)(R12*1), R11
-	DECQ BX
-	JNE l1784
-l1783:
-	ADDQ (step_c+operand_row)(DI), R9
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l1780
-	JMP l1785
-l1779:
-	MOVQ (step_m)(DI), AX
-l1786:
-	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1787
-l1788:
-	VMOVUPS 0(CX), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	VMOVUPS 0(CX), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS Z0, 0(R9)
-	VMOVUPS 0(CX)(DX*1), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPS Z0, 0(R9)(R10*1)
-	LEAQ 0(R9)(R10*2), R9
-	LEAQ 0(CX)(DX*2), CX
-	DECQ BX
-	JNE l1788
-l1787:
-	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1789
+	JNE l1791
+	JMP l1796
 l1790:
+	MOVQ (step_m)(DI), AX
+l1797:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1798
+l1799:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1799
+l1798:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1800
+l1801:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1801
+l1800:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1797
+l1796:
+	JMP l1802
+l1789:
+	MOVQ (step_m)(DI), AX
+l1803:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1804
+l1805:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1805
+l1804:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1806
+l1807:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1807
+l1806:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1803
+l1802:
+	JMP l1808
+l1788:
+	BTQ $1, AX; JCC l1809
+	MOVQ (step_m)(DI), AX
+l1810:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1811
+l1812:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1812
+l1811:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1813
+l1814:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1814
+l1813:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1810
+	JMP l1815
+l1809:
+	MOVQ (step_m)(DI), AX
+l1816:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1817
+l1818:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1818
+l1817:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1819
+l1820:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPS Z0, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1790
-l1789:
+	JNE l1820
+l1819:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1786
-l1785:
-l1778:
+	JNE l1816
+l1815:
+l1808:
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25552,7 +25704,7 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1791
+	BTQ $5, AX; JCC l1821
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -25565,12 +25717,12 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1791:
+l1821:
 	MOVQ (step_m)(DI), AX
-l1792:
+l1822:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1793
-l1794:
+	TESTQ BX, BX; JEQ l1823
+l1824:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMOVUPS 0(R11), Z1
@@ -25608,11 +25760,11 @@ l1794:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1794
-l1793:
+	JNE l1824
+l1823:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1795
-l1796:
+	TESTQ BX, BX; JEQ l1825
+l1826:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMOVUPS 0(R11), Z1
@@ -25625,14 +25777,14 @@ l1796:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1796
-l1795:
+	JNE l1826
+l1825:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1792
+	JNE l1822
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25641,14 +25793,14 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1797
+	BTQ $5, AX; JCC l1827
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1797:
+l1827:
 	VBROADCASTSD pool<>+408(SB), Z31
 	VBROADCASTSD pool<>+416(SB), Z30
 	VBROADCASTSD pool<>+424(SB), Z29
@@ -25662,10 +25814,10 @@ l1797:
 	VBROADCASTSD pool<>+488(SB), Z21
 	VBROADCASTSD pool<>+392(SB), Z20
 	MOVQ (step_m)(DI), AX
-l1798:
+l1828:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1799
-l1800:
+	TESTQ BX, BX; JEQ l1829
+l1830:
 	VMOVUPS 0(CX), Z0
 	VMOVAPS Z0, Z5
 	VMAXPD Z0, Z31, Z0
@@ -25698,12 +25850,12 @@ l1800:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1800
-l1799:
+	JNE l1830
+l1829:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1798
+	JNE l1828
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25712,14 +25864,14 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1801
+	BTQ $5, AX; JCC l1831
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1801:
+l1831:
 	VBROADCASTSD pool<>+496(SB), Z31
 	VBROADCASTSD pool<>+504(SB), Z30
 	VBROADCASTSD pool<>+512(SB), Z29
@@ -25743,10 +25895,10 @@ l1801:
 	VBROADCASTSD pool<>+624(SB), Z11
 	VBROADCASTSD pool<>+632(SB), Z10
 	MOVQ (step_m)(DI), AX
-l1802:
+l1832:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1803
-l1804:
+	TESTQ BX, BX; JEQ l1833
+l1834:
 	VMOVUPS 0(CX), Z0
 	VMOVAPS Z0, Z5
 	VPADDQ Z31, Z0, Z0
@@ -25794,12 +25946,12 @@ l1804:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1804
-l1803:
+	JNE l1834
+l1833:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1802
+	JNE l1832
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25808,14 +25960,14 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1805
+	BTQ $5, AX; JCC l1835
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1805:
+l1835:
 	VBROADCASTSD pool<>+640(SB), Z31
 	VBROADCASTSD pool<>+648(SB), Z30
 	VBROADCASTSD pool<>+424(SB), Z29
@@ -25828,10 +25980,10 @@ l1805:
 	VBROADCASTSD pool<>+696(SB), Z22
 	VBROADCASTSD pool<>+472(SB), Z21
 	MOVQ (step_m)(DI), AX
-l1806:
+l1836:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1807
-l1808:
+	TESTQ BX, BX; JEQ l1837
+l1838:
 	VMOVUPS 0(CX), Z0
 	VMAXPD Z0, Z31, Z0
 	VMINPD Z0, Z30, Z0
@@ -25859,12 +26011,12 @@ l1808:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1808
-l1807:
+	JNE l1838
+l1837:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1806
+	JNE l1836
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25873,14 +26025,14 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1809
+	BTQ $5, AX; JCC l1839
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1809:
+l1839:
 	VBROADCASTSD pool<>+704(SB), Z31
 	VBROADCASTSD pool<>+712(SB), Z30
 	VBROADCASTSD pool<>+720(SB), Z29
@@ -25894,10 +26046,10 @@ l1809:
 	VBROADCASTSD pool<>+488(SB), Z21
 	VBROADCASTSD pool<>+392(SB), Z20
 	MOVQ (step_m)(DI), AX
-l1810:
+l1840:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1811
-l1812:
+	TESTQ BX, BX; JEQ l1841
+l1842:
 	VMOVUPS 0(CX), Z0
 	VMAXPD Z0, Z31, Z0
 	VMINPD Z0, Z30, Z0
@@ -25926,12 +26078,12 @@ l1812:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1812
-l1811:
+	JNE l1842
+l1841:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1810
+	JNE l1840
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25940,14 +26092,14 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $5, AX; JCC l1813
+	BTQ $5, AX; JCC l1843
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1813:
+l1843:
 	VBROADCASTSD pool<>+400(SB), Z31
 	VBROADCASTSD pool<>+776(SB), Z30
 	VBROADCASTSD pool<>+784(SB), Z29
@@ -25967,10 +26119,10 @@ l1813:
 	VBROADCASTSD pool<>+896(SB), Z15
 	VBROADCASTSD pool<>+904(SB), Z14
 	MOVQ (step_m)(DI), AX
-l1814:
+l1844:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1815
-l1816:
+	TESTQ BX, BX; JEQ l1845
+l1846:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z5
 	VMOVAPS Z30, Z1
@@ -26010,12 +26162,12 @@ l1816:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1816
-l1815:
+	JNE l1846
+l1845:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1814
+	JNE l1844
 	RET
 
 TEXT firstTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26026,59 +26178,59 @@ TEXT nextTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ $1, R15
 	MOVQ (step_m)(DI), AX
 	ANDNQ AX, R15, AX
-	TESTQ AX, AX; JEQ l1817
+	TESTQ AX, AX; JEQ l1847
 	ADDQ (step_advance)(DI), DI
-l1817:
+l1847:
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1818:
+l1848:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1819:
+l1849:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1820
+	BTQ $3, DX; JCC l1850
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1821:
+l1851:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1821
+	JNE l1851
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1822:
+l1852:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1822
-l1820:
+	JNE l1852
+l1850:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1823:
+l1853:
 	VMOVUPS 0(R12), Z2
 	VBROADCASTSD 0(SI), Z1
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1823
+	JNE l1853
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1824
+	BTQ $0, DX; JCC l1854
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l1825
-	BTQ $2, DX; JCC l1826
+	BTQ $1, DX; JCC l1855
+	BTQ $2, DX; JCC l1856
 	VBROADCASTSD (step_beta)(DI), Z2
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -26087,8 +26239,8 @@ l1823:
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1827
-l1826:
+	JMP l1857
+l1856:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
@@ -26096,17 +26248,17 @@ l1826:
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1827:
-	JMP l1828
-l1825:
+l1857:
+	JMP l1858
+l1855:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
-l1828:
-	JMP l1829
-l1824:
-	BTQ $1, DX; JCC l1830
+l1858:
+	JMP l1859
+l1854:
+	BTQ $1, DX; JCC l1860
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
@@ -26114,60 +26266,60 @@ l1824:
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1831
-l1830:
+	JMP l1861
+l1860:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
-l1831:
-l1829:
+l1861:
+l1859:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1819
+	JNE l1849
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1818
+	JNE l1848
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1832:
+l1862:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1833:
+l1863:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1834
+	BTQ $3, DX; JCC l1864
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1835:
+l1865:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1835
+	JNE l1865
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1836:
+l1866:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1836
-l1834:
+	JNE l1866
+l1864:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1837:
+l1867:
 	VBROADCASTSD 0(SI), Z3
 	VMOVUPS 0(R12), Z2
 	VFMADD231PD Z3, Z2, Z0
@@ -26176,12 +26328,12 @@ l1837:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1837
+	JNE l1867
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1838
+	BTQ $0, DX; JCC l1868
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1839
-	BTQ $2, DX; JCC l1840
+	BTQ $1, DX; JCC l1869
+	BTQ $2, DX; JCC l1870
 	VBROADCASTSD (step_beta)(DI), Z3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -26193,8 +26345,8 @@ l1837:
 	VMOVUPS Z4, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1841
-l1840:
+	JMP l1871
+l1870:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
@@ -26205,19 +26357,19 @@ l1840:
 	VMOVUPS Z4, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1841:
-	JMP l1842
-l1839:
+l1871:
+	JMP l1872
+l1869:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ DX, R14
-l1842:
-	JMP l1843
-l1838:
-	BTQ $1, DX; JCC l1844
+l1872:
+	JMP l1873
+l1868:
+	BTQ $1, DX; JCC l1874
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
@@ -26228,64 +26380,64 @@ l1838:
 	VMOVUPS Z4, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1845
-l1844:
+	JMP l1875
+l1874:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ DX, R14
-l1845:
-l1843:
+l1875:
+l1873:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1833
+	JNE l1863
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1832
+	JNE l1862
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1846:
+l1876:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1847:
+l1877:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1848
+	BTQ $3, DX; JCC l1878
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1849:
+l1879:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1849
+	JNE l1879
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1850:
+l1880:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1850
-l1848:
+	JNE l1880
+l1878:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1851:
+l1881:
 	VBROADCASTSD 0(SI), Z4
 	VMOVUPS 0(R12), Z3
 	VFMADD231PD Z4, Z3, Z0
@@ -26296,12 +26448,12 @@ l1851:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1851
+	JNE l1881
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1852
+	BTQ $0, DX; JCC l1882
 	VBROADCASTSD (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l1853
-	BTQ $2, DX; JCC l1854
+	BTQ $1, DX; JCC l1883
+	BTQ $2, DX; JCC l1884
 	VBROADCASTSD (step_beta)(DI), Z4
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -26316,8 +26468,8 @@ l1851:
 	VMOVUPS Z5, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1855
-l1854:
+	JMP l1885
+l1884:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
@@ -26331,9 +26483,9 @@ l1854:
 	VMOVUPS Z5, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1855:
-	JMP l1856
-l1853:
+l1885:
+	JMP l1886
+l1883:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -26342,10 +26494,10 @@ l1853:
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
 	ADDQ DX, R14
-l1856:
-	JMP l1857
-l1852:
-	BTQ $1, DX; JCC l1858
+l1886:
+	JMP l1887
+l1882:
+	BTQ $1, DX; JCC l1888
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
@@ -26359,68 +26511,68 @@ l1852:
 	VMOVUPS Z5, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1859
-l1858:
+	JMP l1889
+l1888:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ DX, R14
-l1859:
-l1857:
+l1889:
+l1887:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1847
+	JNE l1877
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1846
+	JNE l1876
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1860:
+l1890:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1861:
+l1891:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1862
+	BTQ $3, DX; JCC l1892
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1863:
+l1893:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1863
+	JNE l1893
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1864:
+l1894:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1864
-l1862:
+	JNE l1894
+l1892:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1865:
+l1895:
 	VBROADCASTSD 0(SI), Z5
 	VMOVUPS 0(R12), Z4
 	VFMADD231PD Z5, Z4, Z0
@@ -26433,12 +26585,12 @@ l1865:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1865
+	JNE l1895
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1866
+	BTQ $0, DX; JCC l1896
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1867
-	BTQ $2, DX; JCC l1868
+	BTQ $1, DX; JCC l1897
+	BTQ $2, DX; JCC l1898
 	VBROADCASTSD (step_beta)(DI), Z5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -26456,8 +26608,8 @@ l1865:
 	VMOVUPS Z6, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1869
-l1868:
+	JMP l1899
+l1898:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -26474,9 +26626,9 @@ l1868:
 	VMOVUPS Z6, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1869:
-	JMP l1870
-l1867:
+l1899:
+	JMP l1900
+l1897:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -26487,10 +26639,10 @@ l1867:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ DX, R14
-l1870:
-	JMP l1871
-l1866:
-	BTQ $1, DX; JCC l1872
+l1900:
+	JMP l1901
+l1896:
+	BTQ $1, DX; JCC l1902
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -26507,43 +26659,42 @@ l1866:
 	VMOVUPS Z6, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1873
-l1872:
+	JMP l1903
+l1902:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ DX, R14
-l1873:
-l1871:
+l1903:
+l1901:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1861
+	JNE l1891
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1860
+	JNE l1890
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1874:
+l1904:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1875:
+l1905:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1876
+	BTQ $3, DX; JCC l1906
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1877:
+l1907:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -26551,10 +26702,10 @@ l1877:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1877
+	JNE l1907
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1878:
+l1908:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -26562,8 +26713,8 @@ l1878:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1878
-l1876:
+	JNE l1908
+l1906:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -26571,8 +26722,9 @@ l1876:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1879:
+l1909:
 	VBROADCASTSD 0(SI), Z6
 	VMOVUPS 0(R12), Z5
 	VFMADD231PD Z6, Z5, Z0
@@ -26587,12 +26739,12 @@ l1879:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1879
+	JNE l1909
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1880
+	BTQ $0, DX; JCC l1910
 	VBROADCASTSD (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l1881
-	BTQ $2, DX; JCC l1882
+	BTQ $1, DX; JCC l1911
+	BTQ $2, DX; JCC l1912
 	VBROADCASTSD (step_beta)(DI), Z6
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -26613,8 +26765,8 @@ l1879:
 	VMOVUPS Z7, 256(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1883
-l1882:
+	JMP l1913
+l1912:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
@@ -26634,9 +26786,9 @@ l1882:
 	VMOVUPS Z7, 256(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1883:
-	JMP l1884
-l1881:
+l1913:
+	JMP l1914
+l1911:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -26649,10 +26801,10 @@ l1881:
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
 	ADDQ DX, R14
-l1884:
-	JMP l1885
-l1880:
-	BTQ $1, DX; JCC l1886
+l1914:
+	JMP l1915
+l1910:
+	BTQ $1, DX; JCC l1916
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
@@ -26672,8 +26824,8 @@ l1880:
 	VMOVUPS Z7, 256(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1887
-l1886:
+	JMP l1917
+l1916:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -26681,35 +26833,34 @@ l1886:
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	ADDQ DX, R14
-l1887:
-l1885:
+l1917:
+l1915:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1875
+	JNE l1905
 	ADDQ $320, BX
 	DECQ AX
-	JNE l1874
+	JNE l1904
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1888:
+l1918:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1889:
+l1919:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1890
+	BTQ $3, DX; JCC l1920
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1891:
+l1921:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -26718,10 +26869,10 @@ l1891:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1891
+	JNE l1921
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1892:
+l1922:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -26730,8 +26881,8 @@ l1892:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1892
-l1890:
+	JNE l1922
+l1920:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -26740,8 +26891,9 @@ l1890:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1893:
+l1923:
 	VBROADCASTSD 0(SI), Z7
 	VMOVUPS 0(R12), Z6
 	VFMADD231PD Z7, Z6, Z0
@@ -26758,12 +26910,12 @@ l1893:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1893
+	JNE l1923
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1894
+	BTQ $0, DX; JCC l1924
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1895
-	BTQ $2, DX; JCC l1896
+	BTQ $1, DX; JCC l1925
+	BTQ $2, DX; JCC l1926
 	VBROADCASTSD (step_beta)(DI), Z7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -26787,8 +26939,8 @@ l1893:
 	VMOVUPS Z8, 320(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1897
-l1896:
+	JMP l1927
+l1926:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -26811,9 +26963,9 @@ l1896:
 	VMOVUPS Z8, 320(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1897:
-	JMP l1898
-l1895:
+l1927:
+	JMP l1928
+l1925:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -26828,10 +26980,10 @@ l1895:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
 	ADDQ DX, R14
-l1898:
-	JMP l1899
-l1894:
-	BTQ $1, DX; JCC l1900
+l1928:
+	JMP l1929
+l1924:
+	BTQ $1, DX; JCC l1930
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -26854,8 +27006,8 @@ l1894:
 	VMOVUPS Z8, 320(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1901
-l1900:
+	JMP l1931
+l1930:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -26864,35 +27016,34 @@ l1900:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	ADDQ DX, R14
-l1901:
-l1899:
+l1931:
+l1929:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1889
+	JNE l1919
 	ADDQ $384, BX
 	DECQ AX
-	JNE l1888
+	JNE l1918
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1902:
+l1932:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1903:
+l1933:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1904
+	BTQ $3, DX; JCC l1934
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1905:
+l1935:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
@@ -26902,10 +27053,10 @@ l1905:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1905
+	JNE l1935
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1906:
+l1936:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
@@ -26915,8 +27066,8 @@ l1906:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1906
-l1904:
+	JNE l1936
+l1934:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -26926,8 +27077,9 @@ l1904:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1907:
+l1937:
 	VBROADCASTSD 0(SI), Z8
 	VMOVUPS 0(R12), Z7
 	VFMADD231PD Z8, Z7, Z0
@@ -26946,12 +27098,12 @@ l1907:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1907
+	JNE l1937
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1908
+	BTQ $0, DX; JCC l1938
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l1909
-	BTQ $2, DX; JCC l1910
+	BTQ $1, DX; JCC l1939
+	BTQ $2, DX; JCC l1940
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -26978,8 +27130,8 @@ l1907:
 	VMOVUPS Z9, 384(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1911
-l1910:
+	JMP l1941
+l1940:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
@@ -27005,9 +27157,9 @@ l1910:
 	VMOVUPS Z9, 384(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1911:
-	JMP l1912
-l1909:
+l1941:
+	JMP l1942
+l1939:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -27024,10 +27176,10 @@ l1909:
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
 	ADDQ DX, R14
-l1912:
-	JMP l1913
-l1908:
-	BTQ $1, DX; JCC l1914
+l1942:
+	JMP l1943
+l1938:
+	BTQ $1, DX; JCC l1944
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
@@ -27053,8 +27205,8 @@ l1908:
 	VMOVUPS Z9, 384(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1915
-l1914:
+	JMP l1945
+l1944:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -27064,35 +27216,34 @@ l1914:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	ADDQ DX, R14
-l1915:
-l1913:
+l1945:
+l1943:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1903
+	JNE l1933
 	ADDQ $448, BX
 	DECQ AX
-	JNE l1902
+	JNE l1932
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1916:
+l1946:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1917:
+l1947:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1918
+	BTQ $3, DX; JCC l1948
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1919:
+l1949:
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
@@ -27103,10 +27254,10 @@ l1919:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1919
+	JNE l1949
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1920:
+l1950:
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
@@ -27117,8 +27268,8 @@ l1920:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1920
-l1918:
+	JNE l1950
+l1948:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -27129,8 +27280,9 @@ l1918:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1921:
+l1951:
 	VBROADCASTSD 0(SI), Z9
 	VMOVUPS 0(R12), Z8
 	VFMADD231PD Z9, Z8, Z0
@@ -27151,12 +27303,12 @@ l1921:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1921
+	JNE l1951
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1922
+	BTQ $0, DX; JCC l1952
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1923
-	BTQ $2, DX; JCC l1924
+	BTQ $1, DX; JCC l1953
+	BTQ $2, DX; JCC l1954
 	VBROADCASTSD (step_beta)(DI), Z9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -27186,8 +27338,8 @@ l1921:
 	VMOVUPS Z10, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1925
-l1924:
+	JMP l1955
+l1954:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -27216,9 +27368,9 @@ l1924:
 	VMOVUPS Z10, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1925:
-	JMP l1926
-l1923:
+l1955:
+	JMP l1956
+l1953:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -27237,10 +27389,10 @@ l1923:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ DX, R14
-l1926:
-	JMP l1927
-l1922:
-	BTQ $1, DX; JCC l1928
+l1956:
+	JMP l1957
+l1952:
+	BTQ $1, DX; JCC l1958
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -27269,8 +27421,8 @@ l1922:
 	VMOVUPS Z10, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1929
-l1928:
+	JMP l1959
+l1958:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -27281,35 +27433,34 @@ l1928:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ DX, R14
-l1929:
-l1927:
+l1959:
+l1957:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1917
+	JNE l1947
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1916
+	JNE l1946
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1930:
+l1960:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1931:
+l1961:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1932
+	BTQ $3, DX; JCC l1962
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1933:
+l1963:
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
@@ -27321,10 +27472,10 @@ l1933:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1933
+	JNE l1963
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1934:
+l1964:
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
@@ -27336,8 +27487,8 @@ l1934:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1934
-l1932:
+	JNE l1964
+l1962:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -27349,8 +27500,9 @@ l1932:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1935:
+l1965:
 	VBROADCASTSD 0(SI), Z10
 	VMOVUPS 0(R12), Z9
 	VFMADD231PD Z10, Z9, Z0
@@ -27373,12 +27525,12 @@ l1935:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1935
+	JNE l1965
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1936
+	BTQ $0, DX; JCC l1966
 	VBROADCASTSD (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l1937
-	BTQ $2, DX; JCC l1938
+	BTQ $1, DX; JCC l1967
+	BTQ $2, DX; JCC l1968
 	VBROADCASTSD (step_beta)(DI), Z10
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -27411,8 +27563,8 @@ l1935:
 	VMOVUPS Z11, 512(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1939
-l1938:
+	JMP l1969
+l1968:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
@@ -27444,9 +27596,9 @@ l1938:
 	VMOVUPS Z11, 512(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1939:
-	JMP l1940
-l1937:
+l1969:
+	JMP l1970
+l1967:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -27467,10 +27619,10 @@ l1937:
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
 	ADDQ DX, R14
-l1940:
-	JMP l1941
-l1936:
-	BTQ $1, DX; JCC l1942
+l1970:
+	JMP l1971
+l1966:
+	BTQ $1, DX; JCC l1972
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
@@ -27502,8 +27654,8 @@ l1936:
 	VMOVUPS Z11, 512(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1943
-l1942:
+	JMP l1973
+l1972:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -27515,35 +27667,34 @@ l1942:
 	VMOVUPS Z7, 448(R14)
 	VMOVUPS Z8, 512(R14)
 	ADDQ DX, R14
-l1943:
-l1941:
+l1973:
+l1971:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1931
+	JNE l1961
 	ADDQ $576, BX
 	DECQ AX
-	JNE l1930
+	JNE l1960
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1944:
+l1974:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1945:
+l1975:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1946
+	BTQ $3, DX; JCC l1976
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1947:
+l1977:
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
@@ -27556,10 +27707,10 @@ l1947:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1947
+	JNE l1977
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1948:
+l1978:
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
@@ -27572,8 +27723,8 @@ l1948:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1948
-l1946:
+	JNE l1978
+l1976:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -27586,8 +27737,9 @@ l1946:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1949:
+l1979:
 	VBROADCASTSD 0(SI), Z11
 	VMOVUPS 0(R12), Z10
 	VFMADD231PD Z11, Z10, Z0
@@ -27612,12 +27764,12 @@ l1949:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1949
+	JNE l1979
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1950
+	BTQ $0, DX; JCC l1980
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1951
-	BTQ $2, DX; JCC l1952
+	BTQ $1, DX; JCC l1981
+	BTQ $2, DX; JCC l1982
 	VBROADCASTSD (step_beta)(DI), Z11
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -27653,8 +27805,8 @@ l1949:
 	VMOVUPS Z12, 576(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1953
-l1952:
+	JMP l1983
+l1982:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
@@ -27689,9 +27841,9 @@ l1952:
 	VMOVUPS Z12, 576(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1953:
-	JMP l1954
-l1951:
+l1983:
+	JMP l1984
+l1981:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -27714,10 +27866,10 @@ l1951:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
 	ADDQ DX, R14
-l1954:
-	JMP l1955
-l1950:
-	BTQ $1, DX; JCC l1956
+l1984:
+	JMP l1985
+l1980:
+	BTQ $1, DX; JCC l1986
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
@@ -27752,8 +27904,8 @@ l1950:
 	VMOVUPS Z12, 576(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1957
-l1956:
+	JMP l1987
+l1986:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -27766,35 +27918,34 @@ l1956:
 	VMOVUPS Z8, 512(R14)
 	VMOVUPS Z9, 576(R14)
 	ADDQ DX, R14
-l1957:
-l1955:
+l1987:
+l1985:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1945
+	JNE l1975
 	ADDQ $640, BX
 	DECQ AX
-	JNE l1944
+	JNE l1974
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1958:
+l1988:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1959:
+l1989:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1960
+	BTQ $3, DX; JCC l1990
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1961:
+l1991:
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
@@ -27808,10 +27959,10 @@ l1961:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1961
+	JNE l1991
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1962:
+l1992:
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
@@ -27825,8 +27976,8 @@ l1962:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1962
-l1960:
+	JNE l1992
+l1990:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -27840,8 +27991,9 @@ l1960:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1963:
+l1993:
 	VBROADCASTSD 0(SI), Z12
 	VMOVUPS 0(R12), Z11
 	VFMADD231PD Z12, Z11, Z0
@@ -27868,12 +28020,12 @@ l1963:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1963
+	JNE l1993
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1964
+	BTQ $0, DX; JCC l1994
 	VBROADCASTSD (step_alpha)(DI), Z11
-	BTQ $1, DX; JCC l1965
-	BTQ $2, DX; JCC l1966
+	BTQ $1, DX; JCC l1995
+	BTQ $2, DX; JCC l1996
 	VBROADCASTSD (step_beta)(DI), Z12
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -27912,8 +28064,8 @@ l1963:
 	VMOVUPS Z13, 640(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1967
-l1966:
+	JMP l1997
+l1996:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z13
@@ -27951,9 +28103,9 @@ l1966:
 	VMOVUPS Z13, 640(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1967:
-	JMP l1968
-l1965:
+l1997:
+	JMP l1998
+l1995:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
@@ -27978,10 +28130,10 @@ l1965:
 	VMULPD Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
 	ADDQ DX, R14
-l1968:
-	JMP l1969
-l1964:
-	BTQ $1, DX; JCC l1970
+l1998:
+	JMP l1999
+l1994:
+	BTQ $1, DX; JCC l2000
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z13
@@ -28019,8 +28171,8 @@ l1964:
 	VMOVUPS Z13, 640(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1971
-l1970:
+	JMP l2001
+l2000:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -28034,35 +28186,34 @@ l1970:
 	VMOVUPS Z9, 576(R14)
 	VMOVUPS Z10, 640(R14)
 	ADDQ DX, R14
-l1971:
-l1969:
+l2001:
+l1999:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1959
+	JNE l1989
 	ADDQ $704, BX
 	DECQ AX
-	JNE l1958
+	JNE l1988
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1972:
+l2002:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1973:
+l2003:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1974
+	BTQ $3, DX; JCC l2004
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1975:
+l2005:
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
@@ -28077,10 +28228,10 @@ l1975:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1975
+	JNE l2005
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1976:
+l2006:
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
@@ -28095,8 +28246,8 @@ l1976:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1976
-l1974:
+	JNE l2006
+l2004:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -28111,8 +28262,9 @@ l1974:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1977:
+l2007:
 	VBROADCASTSD 0(SI), Z13
 	VMOVUPS 0(R12), Z12
 	VFMADD231PD Z13, Z12, Z0
@@ -28141,12 +28293,12 @@ l1977:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1977
+	JNE l2007
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1978
+	BTQ $0, DX; JCC l2008
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1979
-	BTQ $2, DX; JCC l1980
+	BTQ $1, DX; JCC l2009
+	BTQ $2, DX; JCC l2010
 	VBROADCASTSD (step_beta)(DI), Z13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -28188,8 +28340,8 @@ l1977:
 	VMOVUPS Z14, 704(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1981
-l1980:
+	JMP l2011
+l2010:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -28230,9 +28382,9 @@ l1980:
 	VMOVUPS Z14, 704(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1981:
-	JMP l1982
-l1979:
+l2011:
+	JMP l2012
+l2009:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -28259,10 +28411,10 @@ l1979:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
 	ADDQ DX, R14
-l1982:
-	JMP l1983
-l1978:
-	BTQ $1, DX; JCC l1984
+l2012:
+	JMP l2013
+l2008:
+	BTQ $1, DX; JCC l2014
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -28303,8 +28455,8 @@ l1978:
 	VMOVUPS Z14, 704(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1985
-l1984:
+	JMP l2015
+l2014:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -28319,35 +28471,34 @@ l1984:
 	VMOVUPS Z10, 640(R14)
 	VMOVUPS Z11, 704(R14)
 	ADDQ DX, R14
-l1985:
-l1983:
+l2015:
+l2013:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1973
+	JNE l2003
 	ADDQ $768, BX
 	DECQ AX
-	JNE l1972
+	JNE l2002
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1986:
+l2016:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1987:
+l2017:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1988
+	BTQ $3, DX; JCC l2018
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1989:
+l2019:
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
@@ -28363,10 +28514,10 @@ l1989:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1989
+	JNE l2019
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1990:
+l2020:
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
@@ -28382,8 +28533,8 @@ l1990:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1990
-l1988:
+	JNE l2020
+l2018:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -28399,8 +28550,9 @@ l1988:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l1991:
+l2021:
 	VBROADCASTSD 0(SI), Z14
 	VMOVUPS 0(R12), Z13
 	VFMADD231PD Z14, Z13, Z0
@@ -28431,12 +28583,12 @@ l1991:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1991
+	JNE l2021
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1992
+	BTQ $0, DX; JCC l2022
 	VBROADCASTSD (step_alpha)(DI), Z13
-	BTQ $1, DX; JCC l1993
-	BTQ $2, DX; JCC l1994
+	BTQ $1, DX; JCC l2023
+	BTQ $2, DX; JCC l2024
 	VBROADCASTSD (step_beta)(DI), Z14
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -28481,8 +28633,8 @@ l1991:
 	VMOVUPS Z15, 768(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1995
-l1994:
+	JMP l2025
+l2024:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z15
@@ -28526,9 +28678,9 @@ l1994:
 	VMOVUPS Z15, 768(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l1995:
-	JMP l1996
-l1993:
+l2025:
+	JMP l2026
+l2023:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
@@ -28557,10 +28709,10 @@ l1993:
 	VMULPD Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
 	ADDQ DX, R14
-l1996:
-	JMP l1997
-l1992:
-	BTQ $1, DX; JCC l1998
+l2026:
+	JMP l2027
+l2022:
+	BTQ $1, DX; JCC l2028
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z15
@@ -28604,8 +28756,8 @@ l1992:
 	VMOVUPS Z15, 768(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l1999
-l1998:
+	JMP l2029
+l2028:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -28621,35 +28773,34 @@ l1998:
 	VMOVUPS Z11, 704(R14)
 	VMOVUPS Z12, 768(R14)
 	ADDQ DX, R14
-l1999:
-l1997:
+l2029:
+l2027:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l1987
+	JNE l2017
 	ADDQ $832, BX
 	DECQ AX
-	JNE l1986
+	JNE l2016
 	RET
 
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2000:
+l2030:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2001:
+l2031:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2002
+	BTQ $3, DX; JCC l2032
 	MOVQ R14, R12
 	MOVQ $1, DX
-l2003:
+l2033:
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
@@ -28666,10 +28817,10 @@ l2003:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2003
+	JNE l2033
 	MOVQ R15, R12
 	MOVQ $1, DX
-l2004:
+l2034:
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
@@ -28686,8 +28837,8 @@ l2004:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2004
-l2002:
+	JNE l2034
+l2032:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -28704,8 +28855,9 @@ l2002:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l2005:
+l2035:
 	VBROADCASTSD 0(SI), Z15
 	VMOVUPS 0(R12), Z14
 	VFMADD231PD Z15, Z14, Z0
@@ -28738,12 +28890,12 @@ l2005:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2005
+	JNE l2035
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2006
+	BTQ $0, DX; JCC l2036
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l2007
-	BTQ $2, DX; JCC l2008
+	BTQ $1, DX; JCC l2037
+	BTQ $2, DX; JCC l2038
 	VBROADCASTSD (step_beta)(DI), Z15
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -28791,8 +28943,8 @@ l2005:
 	VMOVUPS Z16, 832(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2009
-l2008:
+	JMP l2039
+l2038:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
@@ -28839,9 +28991,9 @@ l2008:
 	VMOVUPS Z16, 832(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2009:
-	JMP l2010
-l2007:
+l2039:
+	JMP l2040
+l2037:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -28872,10 +29024,10 @@ l2007:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
 	ADDQ DX, R14
-l2010:
-	JMP l2011
-l2006:
-	BTQ $1, DX; JCC l2012
+l2040:
+	JMP l2041
+l2036:
+	BTQ $1, DX; JCC l2042
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
@@ -28922,8 +29074,8 @@ l2006:
 	VMOVUPS Z16, 832(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2013
-l2012:
+	JMP l2043
+l2042:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -28940,35 +29092,34 @@ l2012:
 	VMOVUPS Z12, 768(R14)
 	VMOVUPS Z13, 832(R14)
 	ADDQ DX, R14
-l2013:
-l2011:
+l2043:
+l2041:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2001
+	JNE l2031
 	ADDQ $896, BX
 	DECQ AX
-	JNE l2000
+	JNE l2030
 	RET
 
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2014:
+l2044:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2015:
+l2045:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2016
+	BTQ $3, DX; JCC l2046
 	MOVQ R14, R12
 	MOVQ $1, DX
-l2017:
+l2047:
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
@@ -28986,10 +29137,10 @@ l2017:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2017
+	JNE l2047
 	MOVQ R15, R12
 	MOVQ $1, DX
-l2018:
+l2048:
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
@@ -29007,8 +29158,8 @@ l2018:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2018
-l2016:
+	JNE l2048
+l2046:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -29026,8 +29177,9 @@ l2016:
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l2019:
+l2049:
 	VBROADCASTSD 0(SI), Z16
 	VMOVUPS 0(R12), Z15
 	VFMADD231PD Z16, Z15, Z0
@@ -29062,12 +29214,12 @@ l2019:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2019
+	JNE l2049
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2020
+	BTQ $0, DX; JCC l2050
 	VBROADCASTSD (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l2021
-	BTQ $2, DX; JCC l2022
+	BTQ $1, DX; JCC l2051
+	BTQ $2, DX; JCC l2052
 	VBROADCASTSD (step_beta)(DI), Z16
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -29118,8 +29270,8 @@ l2019:
 	VMOVUPS Z17, 896(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2023
-l2022:
+	JMP l2053
+l2052:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
@@ -29169,9 +29321,9 @@ l2022:
 	VMOVUPS Z17, 896(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2023:
-	JMP l2024
-l2021:
+l2053:
+	JMP l2054
+l2051:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -29204,10 +29356,10 @@ l2021:
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
 	ADDQ DX, R14
-l2024:
-	JMP l2025
-l2020:
-	BTQ $1, DX; JCC l2026
+l2054:
+	JMP l2055
+l2050:
+	BTQ $1, DX; JCC l2056
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
@@ -29257,8 +29409,8 @@ l2020:
 	VMOVUPS Z17, 896(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2027
-l2026:
+	JMP l2057
+l2056:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -29276,35 +29428,34 @@ l2026:
 	VMOVUPS Z13, 832(R14)
 	VMOVUPS Z14, 896(R14)
 	ADDQ DX, R14
-l2027:
-l2025:
+l2057:
+l2055:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2015
+	JNE l2045
 	ADDQ $960, BX
 	DECQ AX
-	JNE l2014
+	JNE l2044
 	RET
 
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2028:
+l2058:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2029:
+l2059:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2030
+	BTQ $3, DX; JCC l2060
 	MOVQ R14, R12
 	MOVQ $1, DX
-l2031:
+l2061:
 	PREFETCHT1 1016(R12)
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
@@ -29323,10 +29474,10 @@ l2031:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2031
+	JNE l2061
 	MOVQ R15, R12
 	MOVQ $1, DX
-l2032:
+l2062:
 	PREFETCHT1 1016(R12)
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
@@ -29345,8 +29496,8 @@ l2032:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2032
-l2030:
+	JNE l2062
+l2060:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -29365,8 +29516,9 @@ l2030:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l2033:
+l2063:
 	VBROADCASTSD 0(SI), Z17
 	VMOVUPS 0(R12), Z16
 	VFMADD231PD Z17, Z16, Z0
@@ -29403,12 +29555,12 @@ l2033:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2033
+	JNE l2063
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2034
+	BTQ $0, DX; JCC l2064
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l2035
-	BTQ $2, DX; JCC l2036
+	BTQ $1, DX; JCC l2065
+	BTQ $2, DX; JCC l2066
 	VBROADCASTSD (step_beta)(DI), Z17
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -29462,8 +29614,8 @@ l2033:
 	VMOVUPS Z18, 960(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2037
-l2036:
+	JMP l2067
+l2066:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -29516,9 +29668,9 @@ l2036:
 	VMOVUPS Z18, 960(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2037:
-	JMP l2038
-l2035:
+l2067:
+	JMP l2068
+l2065:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -29553,10 +29705,10 @@ l2035:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
 	ADDQ DX, R14
-l2038:
-	JMP l2039
-l2034:
-	BTQ $1, DX; JCC l2040
+l2068:
+	JMP l2069
+l2064:
+	BTQ $1, DX; JCC l2070
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -29609,8 +29761,8 @@ l2034:
 	VMOVUPS Z18, 960(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2041
-l2040:
+	JMP l2071
+l2070:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -29629,53 +29781,53 @@ l2040:
 	VMOVUPS Z14, 896(R14)
 	VMOVUPS Z15, 960(R14)
 	ADDQ DX, R14
-l2041:
-l2039:
+l2071:
+l2069:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2029
+	JNE l2059
 	ADDQ $1024, BX
 	DECQ AX
-	JNE l2028
+	JNE l2058
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2042:
+l2072:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2043:
+l2073:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2044
+	BTQ $3, DX; JCC l2074
 	MOVQ R14, R12
 	MOVQ $2, DX
-l2045:
+l2075:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2045
+	JNE l2075
 	MOVQ R15, R12
 	MOVQ $2, DX
-l2046:
+l2076:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2046
-l2044:
+	JNE l2076
+l2074:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l2047:
+l2077:
 	VMOVUPS 0(R12), Z3
 	VBROADCASTSD 0(SI), Z2
 	VFMADD231PD Z3, Z2, Z0
@@ -29684,12 +29836,12 @@ l2047:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2047
+	JNE l2077
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2048
+	BTQ $0, DX; JCC l2078
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l2049
-	BTQ $2, DX; JCC l2050
+	BTQ $1, DX; JCC l2079
+	BTQ $2, DX; JCC l2080
 	VBROADCASTSD (step_beta)(DI), Z3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -29703,8 +29855,8 @@ l2047:
 	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2051
-l2050:
+	JMP l2081
+l2080:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
@@ -29717,9 +29869,9 @@ l2050:
 	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2051:
-	JMP l2052
-l2049:
+l2081:
+	JMP l2082
+l2079:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -29727,10 +29879,10 @@ l2049:
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
-l2052:
-	JMP l2053
-l2048:
-	BTQ $1, DX; JCC l2054
+l2082:
+	JMP l2083
+l2078:
+	BTQ $1, DX; JCC l2084
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
@@ -29743,64 +29895,64 @@ l2048:
 	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2055
-l2054:
+	JMP l2085
+l2084:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ DX, R14
-l2055:
-l2053:
+l2085:
+l2083:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2043
+	JNE l2073
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2042
+	JNE l2072
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2056:
+l2086:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2057:
+l2087:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2058
+	BTQ $3, DX; JCC l2088
 	MOVQ R14, R12
 	MOVQ $2, DX
-l2059:
+l2089:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2059
+	JNE l2089
 	MOVQ R15, R12
 	MOVQ $2, DX
-l2060:
+l2090:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2060
-l2058:
+	JNE l2090
+l2088:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l2061:
+l2091:
 	VMOVUPS 0(R12), Z5
 	VMOVUPS 64(R12), Z6
 	VBROADCASTSD 0(SI), Z4
@@ -29812,12 +29964,12 @@ l2061:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2061
+	JNE l2091
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2062
+	BTQ $0, DX; JCC l2092
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l2063
-	BTQ $2, DX; JCC l2064
+	BTQ $1, DX; JCC l2093
+	BTQ $2, DX; JCC l2094
 	VBROADCASTSD (step_beta)(DI), Z5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -29837,8 +29989,8 @@ l2061:
 	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2065
-l2064:
+	JMP l2095
+l2094:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -29857,9 +30009,9 @@ l2064:
 	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2065:
-	JMP l2066
-l2063:
+l2095:
+	JMP l2096
+l2093:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -29871,10 +30023,10 @@ l2063:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
-l2066:
-	JMP l2067
-l2062:
-	BTQ $1, DX; JCC l2068
+l2096:
+	JMP l2097
+l2092:
+	BTQ $1, DX; JCC l2098
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -29893,8 +30045,8 @@ l2062:
 	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2069
-l2068:
+	JMP l2099
+l2098:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -29902,51 +30054,50 @@ l2068:
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ DX, R14
-l2069:
-l2067:
+l2099:
+l2097:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2057
+	JNE l2087
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2056
+	JNE l2086
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2070:
+l2100:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2071:
+l2101:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2072
+	BTQ $3, DX; JCC l2102
 	MOVQ R14, R12
 	MOVQ $2, DX
-l2073:
+l2103:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2073
+	JNE l2103
 	MOVQ R15, R12
 	MOVQ $2, DX
-l2074:
+l2104:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2074
-l2072:
+	JNE l2104
+l2102:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -29955,8 +30106,9 @@ l2072:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l2075:
+l2105:
 	VBROADCASTSD 0(SI), Z7
 	VBROADCASTSD 0(SI)(R10*1), Z8
 	VMOVUPS 0(R12), Z6
@@ -29971,12 +30123,12 @@ l2075:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2075
+	JNE l2105
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2076
+	BTQ $0, DX; JCC l2106
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l2077
-	BTQ $2, DX; JCC l2078
+	BTQ $1, DX; JCC l2107
+	BTQ $2, DX; JCC l2108
 	VBROADCASTSD (step_beta)(DI), Z7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -30002,8 +30154,8 @@ l2075:
 	VMOVUPS Z8, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2079
-l2078:
+	JMP l2109
+l2108:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -30028,9 +30180,9 @@ l2078:
 	VMOVUPS Z8, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2079:
-	JMP l2080
-l2077:
+l2109:
+	JMP l2110
+l2107:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -30046,10 +30198,10 @@ l2077:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ DX, R14
-l2080:
-	JMP l2081
-l2076:
-	BTQ $1, DX; JCC l2082
+l2110:
+	JMP l2111
+l2106:
+	BTQ $1, DX; JCC l2112
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -30074,8 +30226,8 @@ l2076:
 	VMOVUPS Z8, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2083
-l2082:
+	JMP l2113
+l2112:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -30085,53 +30237,52 @@ l2082:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ DX, R14
-l2083:
-l2081:
+l2113:
+l2111:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2071
+	JNE l2101
 	ADDQ $192, BX
 	DECQ AX
-	JNE l2070
+	JNE l2100
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2084:
+l2114:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2085:
+l2115:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2086
+	BTQ $3, DX; JCC l2116
 	MOVQ R14, R12
 	MOVQ $2, DX
-l2087:
+l2117:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2087
+	JNE l2117
 	MOVQ R15, R12
 	MOVQ $2, DX
-l2088:
+l2118:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2088
-l2086:
+	JNE l2118
+l2116:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -30143,35 +30294,21 @@ l2086:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2089
+	BTQ $4, DX; JCC l2119
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $248, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2120
+	ADDQ $256, R13
+	JMP l2121
+l2120:
+	ADDQ (step_b+operand_next)(DI), R13
+l2121:
 	MOVQ (step_k)(DI), DX
-l2090:
-	VBROADCASTSD 0(SI), Z9
-	VBROADCASTSD 0(SI)(R10*1), Z10
-	VMOVUPS 0(R12), Z8
-	VFMADD231PD Z9, Z8, Z0
-	VFMADD231PD Z10, Z8, Z4
-	VMOVUPS 64(R12), Z8
-	VFMADD231PD Z9, Z8, Z1
-	VFMADD231PD Z10, Z8, Z5
-	VMOVUPS 128(R12), Z8
-	VFMADD231PD Z9, Z8, Z2
-	VFMADD231PD Z10, Z8, Z6
-	VMOVUPS 192(R12), Z8
-	VFMADD231PD Z9, Z8, Z3
-	VFMADD231PD Z10, Z8, Z7
-	PREFETCHT1 504(R12)
-	PREFETCHT1 440(R12)
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	ADDQ R11, SI
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2090
-	JMP l2091
-l2089:
-	MOVQ (step_k)(DI), DX
-l2092:
+l2122:
 	VBROADCASTSD 0(SI), Z9
 	VBROADCASTSD 0(SI)(R10*1), Z10
 	VMOVUPS 0(R12), Z8
@@ -30187,15 +30324,39 @@ l2092:
 	VFMADD231PD Z9, Z8, Z3
 	VFMADD231PD Z10, Z8, Z7
 	ADDQ R11, SI
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2122
+	JMP l2123
+l2119:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2124:
+	VBROADCASTSD 0(SI), Z9
+	VBROADCASTSD 0(SI)(R10*1), Z10
+	VMOVUPS 0(R12), Z8
+	VFMADD231PD Z9, Z8, Z0
+	VFMADD231PD Z10, Z8, Z4
+	VMOVUPS 64(R12), Z8
+	VFMADD231PD Z9, Z8, Z1
+	VFMADD231PD Z10, Z8, Z5
+	VMOVUPS 128(R12), Z8
+	VFMADD231PD Z9, Z8, Z2
+	VFMADD231PD Z10, Z8, Z6
+	VMOVUPS 192(R12), Z8
+	VFMADD231PD Z9, Z8, Z3
+	VFMADD231PD Z10, Z8, Z7
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2092
-l2091:
+	JNE l2124
+l2123:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2093
+	BTQ $0, DX; JCC l2125
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l2094
-	BTQ $2, DX; JCC l2095
+	BTQ $1, DX; JCC l2126
+	BTQ $2, DX; JCC l2127
 	VBROADCASTSD (step_beta)(DI), Z9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -30227,8 +30388,8 @@ l2091:
 	VMOVUPS Z10, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2096
-l2095:
+	JMP l2128
+l2127:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -30259,9 +30420,9 @@ l2095:
 	VMOVUPS Z10, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2096:
-	JMP l2097
-l2094:
+l2128:
+	JMP l2129
+l2126:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -30281,10 +30442,10 @@ l2094:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ DX, R14
-l2097:
-	JMP l2098
-l2093:
-	BTQ $1, DX; JCC l2099
+l2129:
+	JMP l2130
+l2125:
+	BTQ $1, DX; JCC l2131
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -30315,8 +30476,8 @@ l2093:
 	VMOVUPS Z10, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2100
-l2099:
+	JMP l2132
+l2131:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -30328,54 +30489,54 @@ l2099:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ DX, R14
-l2100:
-l2098:
+l2132:
+l2130:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2085
+	JNE l2115
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2084
+	JNE l2114
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2101:
+l2133:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2102:
+l2134:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2103
+	BTQ $3, DX; JCC l2135
 	MOVQ R14, R12
 	MOVQ $3, DX
-l2104:
+l2136:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2104
+	JNE l2136
 	MOVQ R15, R12
 	MOVQ $3, DX
-l2105:
+l2137:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2105
-l2103:
+	JNE l2137
+l2135:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l2106:
+l2138:
 	VMOVUPS 0(R12), Z4
 	VBROADCASTSD 0(SI), Z3
 	VFMADD231PD Z4, Z3, Z0
@@ -30386,12 +30547,12 @@ l2106:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2106
+	JNE l2138
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2107
+	BTQ $0, DX; JCC l2139
 	VBROADCASTSD (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l2108
-	BTQ $2, DX; JCC l2109
+	BTQ $1, DX; JCC l2140
+	BTQ $2, DX; JCC l2141
 	VBROADCASTSD (step_beta)(DI), Z4
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -30410,8 +30571,8 @@ l2106:
 	VMOVUPS Z5, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2110
-l2109:
+	JMP l2142
+l2141:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
@@ -30429,9 +30590,9 @@ l2109:
 	VMOVUPS Z5, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2110:
-	JMP l2111
-l2108:
+l2142:
+	JMP l2143
+l2140:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -30442,10 +30603,10 @@ l2108:
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ DX, R14
-l2111:
-	JMP l2112
-l2107:
-	BTQ $1, DX; JCC l2113
+l2143:
+	JMP l2144
+l2139:
+	BTQ $1, DX; JCC l2145
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
@@ -30463,8 +30624,8 @@ l2107:
 	VMOVUPS Z5, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2114
-l2113:
+	JMP l2146
+l2145:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
@@ -30472,49 +30633,48 @@ l2113:
 	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	ADDQ DX, R14
-l2114:
-l2112:
+l2146:
+l2144:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2102
+	JNE l2134
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2101
+	JNE l2133
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2115:
+l2147:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2116:
+l2148:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2117
+	BTQ $3, DX; JCC l2149
 	MOVQ R14, R12
 	MOVQ $3, DX
-l2118:
+l2150:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2118
+	JNE l2150
 	MOVQ R15, R12
 	MOVQ $3, DX
-l2119:
+l2151:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2119
-l2117:
+	JNE l2151
+l2149:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -30523,8 +30683,9 @@ l2117:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l2120:
+l2152:
 	VMOVUPS 0(R12), Z7
 	VMOVUPS 64(R12), Z8
 	VBROADCASTSD 0(SI), Z6
@@ -30539,12 +30700,12 @@ l2120:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2120
+	JNE l2152
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2121
+	BTQ $0, DX; JCC l2153
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l2122
-	BTQ $2, DX; JCC l2123
+	BTQ $1, DX; JCC l2154
+	BTQ $2, DX; JCC l2155
 	VBROADCASTSD (step_beta)(DI), Z7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -30572,8 +30733,8 @@ l2120:
 	VMOVUPS Z8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2124
-l2123:
+	JMP l2156
+l2155:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -30600,9 +30761,9 @@ l2123:
 	VMOVUPS Z8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2124:
-	JMP l2125
-l2122:
+l2156:
+	JMP l2157
+l2154:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -30619,10 +30780,10 @@ l2122:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ DX, R14
-l2125:
-	JMP l2126
-l2121:
-	BTQ $1, DX; JCC l2127
+l2157:
+	JMP l2158
+l2153:
+	BTQ $1, DX; JCC l2159
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -30649,8 +30810,8 @@ l2121:
 	VMOVUPS Z8, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2128
-l2127:
+	JMP l2160
+l2159:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -30661,51 +30822,50 @@ l2127:
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ DX, R14
-l2128:
-l2126:
+l2160:
+l2158:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2116
+	JNE l2148
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2115
+	JNE l2147
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2129:
+l2161:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2130:
+l2162:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2131
+	BTQ $3, DX; JCC l2163
 	MOVQ R14, R12
 	MOVQ $3, DX
-l2132:
+l2164:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2132
+	JNE l2164
 	MOVQ R15, R12
 	MOVQ $3, DX
-l2133:
+l2165:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2133
-l2131:
+	JNE l2165
+l2163:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -30718,35 +30878,21 @@ l2131:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2134
+	BTQ $4, DX; JCC l2166
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $184, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2167
+	ADDQ $192, R13
+	JMP l2168
+l2167:
+	ADDQ (step_b+operand_next)(DI), R13
+l2168:
 	MOVQ (step_k)(DI), DX
-l2135:
-	VMOVUPS 0(R12), Z10
-	VMOVUPS 64(R12), Z11
-	VMOVUPS 128(R12), Z12
-	VBROADCASTSD 0(SI), Z9
-	VFMADD231PD Z10, Z9, Z0
-	VFMADD231PD Z11, Z9, Z1
-	VFMADD231PD Z12, Z9, Z2
-	VBROADCASTSD 0(SI)(R10*1), Z9
-	VFMADD231PD Z10, Z9, Z3
-	VFMADD231PD Z11, Z9, Z4
-	VFMADD231PD Z12, Z9, Z5
-	VBROADCASTSD 0(SI)(R10*2), Z9
-	VFMADD231PD Z10, Z9, Z6
-	VFMADD231PD Z11, Z9, Z7
-	VFMADD231PD Z12, Z9, Z8
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	PREFETCHT1 248(R12)
-	ADDQ R11, SI
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2135
-	JMP l2136
-l2134:
-	MOVQ (step_k)(DI), DX
-l2137:
+l2169:
 	VMOVUPS 0(R12), Z10
 	VMOVUPS 64(R12), Z11
 	VMOVUPS 128(R12), Z12
@@ -30763,15 +30909,40 @@ l2137:
 	VFMADD231PD Z11, Z9, Z7
 	VFMADD231PD Z12, Z9, Z8
 	ADDQ R11, SI
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2169
+	JMP l2170
+l2166:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2171:
+	VMOVUPS 0(R12), Z10
+	VMOVUPS 64(R12), Z11
+	VMOVUPS 128(R12), Z12
+	VBROADCASTSD 0(SI), Z9
+	VFMADD231PD Z10, Z9, Z0
+	VFMADD231PD Z11, Z9, Z1
+	VFMADD231PD Z12, Z9, Z2
+	VBROADCASTSD 0(SI)(R10*1), Z9
+	VFMADD231PD Z10, Z9, Z3
+	VFMADD231PD Z11, Z9, Z4
+	VFMADD231PD Z12, Z9, Z5
+	VBROADCASTSD 0(SI)(R10*2), Z9
+	VFMADD231PD Z10, Z9, Z6
+	VFMADD231PD Z11, Z9, Z7
+	VFMADD231PD Z12, Z9, Z8
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2137
-l2136:
+	JNE l2171
+l2170:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2138
+	BTQ $0, DX; JCC l2172
 	VBROADCASTSD (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l2139
-	BTQ $2, DX; JCC l2140
+	BTQ $1, DX; JCC l2173
+	BTQ $2, DX; JCC l2174
 	VBROADCASTSD (step_beta)(DI), Z10
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -30808,8 +30979,8 @@ l2136:
 	VMOVUPS Z11, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2141
-l2140:
+	JMP l2175
+l2174:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
@@ -30845,9 +31016,9 @@ l2140:
 	VMOVUPS Z11, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2141:
-	JMP l2142
-l2139:
+l2175:
+	JMP l2176
+l2173:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -30870,10 +31041,10 @@ l2139:
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ DX, R14
-l2142:
-	JMP l2143
-l2138:
-	BTQ $1, DX; JCC l2144
+l2176:
+	JMP l2177
+l2172:
+	BTQ $1, DX; JCC l2178
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
@@ -30909,8 +31080,8 @@ l2138:
 	VMOVUPS Z11, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2145
-l2144:
+	JMP l2179
+l2178:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -30924,53 +31095,52 @@ l2144:
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ DX, R14
-l2145:
-l2143:
+l2179:
+l2177:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2130
+	JNE l2162
 	ADDQ $192, BX
 	DECQ AX
-	JNE l2129
+	JNE l2161
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2146:
+l2180:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2147:
+l2181:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2148
+	BTQ $3, DX; JCC l2182
 	MOVQ R14, R12
 	MOVQ $3, DX
-l2149:
+l2183:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2149
+	JNE l2183
 	MOVQ R15, R12
 	MOVQ $3, DX
-l2150:
+l2184:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2150
-l2148:
+	JNE l2184
+l2182:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -30986,40 +31156,21 @@ l2148:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2151
+	BTQ $4, DX; JCC l2185
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $248, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2186
+	ADDQ $256, R13
+	JMP l2187
+l2186:
+	ADDQ (step_b+operand_next)(DI), R13
+l2187:
 	MOVQ (step_k)(DI), DX
-l2152:
-	VBROADCASTSD 0(SI), Z13
-	VBROADCASTSD 0(SI)(R10*1), Z14
-	VBROADCASTSD 0(SI)(R10*2), Z15
-	VMOVUPS 0(R12), Z12
-	VFMADD231PD Z13, Z12, Z0
-	VFMADD231PD Z14, Z12, Z4
-	VFMADD231PD Z15, Z12, Z8
-	VMOVUPS 64(R12), Z12
-	VFMADD231PD Z13, Z12, Z1
-	VFMADD231PD Z14, Z12, Z5
-	VFMADD231PD Z15, Z12, Z9
-	VMOVUPS 128(R12), Z12
-	VFMADD231PD Z13, Z12, Z2
-	VFMADD231PD Z14, Z12, Z6
-	VFMADD231PD Z15, Z12, Z10
-	VMOVUPS 192(R12), Z12
-	VFMADD231PD Z13, Z12, Z3
-	VFMADD231PD Z14, Z12, Z7
-	VFMADD231PD Z15, Z12, Z11
-	PREFETCHT1 504(R12)
-	PREFETCHT1 440(R12)
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	ADDQ R11, SI
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2152
-	JMP l2153
-l2151:
-	MOVQ (step_k)(DI), DX
-l2154:
+l2188:
 	VBROADCASTSD 0(SI), Z13
 	VBROADCASTSD 0(SI)(R10*1), Z14
 	VBROADCASTSD 0(SI)(R10*2), Z15
@@ -31040,15 +31191,44 @@ l2154:
 	VFMADD231PD Z14, Z12, Z7
 	VFMADD231PD Z15, Z12, Z11
 	ADDQ R11, SI
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2188
+	JMP l2189
+l2185:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2190:
+	VBROADCASTSD 0(SI), Z13
+	VBROADCASTSD 0(SI)(R10*1), Z14
+	VBROADCASTSD 0(SI)(R10*2), Z15
+	VMOVUPS 0(R12), Z12
+	VFMADD231PD Z13, Z12, Z0
+	VFMADD231PD Z14, Z12, Z4
+	VFMADD231PD Z15, Z12, Z8
+	VMOVUPS 64(R12), Z12
+	VFMADD231PD Z13, Z12, Z1
+	VFMADD231PD Z14, Z12, Z5
+	VFMADD231PD Z15, Z12, Z9
+	VMOVUPS 128(R12), Z12
+	VFMADD231PD Z13, Z12, Z2
+	VFMADD231PD Z14, Z12, Z6
+	VFMADD231PD Z15, Z12, Z10
+	VMOVUPS 192(R12), Z12
+	VFMADD231PD Z13, Z12, Z3
+	VFMADD231PD Z14, Z12, Z7
+	VFMADD231PD Z15, Z12, Z11
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2154
-l2153:
+	JNE l2190
+l2189:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2155
+	BTQ $0, DX; JCC l2191
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l2156
-	BTQ $2, DX; JCC l2157
+	BTQ $1, DX; JCC l2192
+	BTQ $2, DX; JCC l2193
 	VBROADCASTSD (step_beta)(DI), Z13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -31094,8 +31274,8 @@ l2153:
 	VMOVUPS Z14, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2158
-l2157:
+	JMP l2194
+l2193:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -31140,9 +31320,9 @@ l2157:
 	VMOVUPS Z14, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2158:
-	JMP l2159
-l2156:
+l2194:
+	JMP l2195
+l2192:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -31171,10 +31351,10 @@ l2156:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ DX, R14
-l2159:
-	JMP l2160
-l2155:
-	BTQ $1, DX; JCC l2161
+l2195:
+	JMP l2196
+l2191:
+	BTQ $1, DX; JCC l2197
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -31219,8 +31399,8 @@ l2155:
 	VMOVUPS Z14, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2162
-l2161:
+	JMP l2198
+l2197:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -31237,57 +31417,57 @@ l2161:
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ DX, R14
-l2162:
-l2160:
+l2198:
+l2196:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2147
+	JNE l2181
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2146
+	JNE l2180
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2163:
+l2199:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2164:
+l2200:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2165
+	BTQ $3, DX; JCC l2201
 	MOVQ R14, R12
 	MOVQ $4, DX
-l2166:
+l2202:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2166
+	JNE l2202
 	MOVQ R15, R12
 	MOVQ $4, DX
-l2167:
+l2203:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2167
-l2165:
+	JNE l2203
+l2201:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l2168:
+l2204:
 	VMOVUPS 0(R12), Z5
 	VBROADCASTSD 0(SI), Z4
 	VFMADD231PD Z5, Z4, Z0
@@ -31301,12 +31481,12 @@ l2168:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2168
+	JNE l2204
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2169
+	BTQ $0, DX; JCC l2205
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l2170
-	BTQ $2, DX; JCC l2171
+	BTQ $1, DX; JCC l2206
+	BTQ $2, DX; JCC l2207
 	VBROADCASTSD (step_beta)(DI), Z5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -31330,8 +31510,8 @@ l2168:
 	VMOVUPS Z6, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2172
-l2171:
+	JMP l2208
+l2207:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -31354,9 +31534,9 @@ l2171:
 	VMOVUPS Z6, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2172:
-	JMP l2173
-l2170:
+l2208:
+	JMP l2209
+l2206:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -31370,10 +31550,10 @@ l2170:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ DX, R14
-l2173:
-	JMP l2174
-l2169:
-	BTQ $1, DX; JCC l2175
+l2209:
+	JMP l2210
+l2205:
+	BTQ $1, DX; JCC l2211
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -31396,8 +31576,8 @@ l2169:
 	VMOVUPS Z6, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2176
-l2175:
+	JMP l2212
+l2211:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
@@ -31407,51 +31587,50 @@ l2175:
 	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
-l2176:
-l2174:
+l2212:
+l2210:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2164
+	JNE l2200
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2163
+	JNE l2199
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2177:
+l2213:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2178:
+l2214:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2179
+	BTQ $3, DX; JCC l2215
 	MOVQ R14, R12
 	MOVQ $4, DX
-l2180:
+l2216:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2180
+	JNE l2216
 	MOVQ R15, R12
 	MOVQ $4, DX
-l2181:
+l2217:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2181
-l2179:
+	JNE l2217
+l2215:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -31463,34 +31642,21 @@ l2179:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2182
+	BTQ $4, DX; JCC l2218
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2219
+	ADDQ $128, R13
+	JMP l2220
+l2219:
+	ADDQ (step_b+operand_next)(DI), R13
+l2220:
 	MOVQ (step_k)(DI), DX
-l2183:
-	VMOVUPS 0(R12), Z9
-	VMOVUPS 64(R12), Z10
-	VBROADCASTSD 0(SI), Z8
-	VFMADD231PD Z9, Z8, Z0
-	VFMADD231PD Z10, Z8, Z1
-	VBROADCASTSD 0(SI)(R10*1), Z8
-	VFMADD231PD Z9, Z8, Z2
-	VFMADD231PD Z10, Z8, Z3
-	VBROADCASTSD 0(SI)(R10*2), Z8
-	VFMADD231PD Z9, Z8, Z4
-	VFMADD231PD Z10, Z8, Z5
-	VBROADCASTSD 0(R8), Z8
-	VFMADD231PD Z9, Z8, Z6
-	VFMADD231PD Z10, Z8, Z7
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2183
-	JMP l2184
-l2182:
-	MOVQ (step_k)(DI), DX
-l2185:
+l2221:
 	VMOVUPS 0(R12), Z9
 	VMOVUPS 64(R12), Z10
 	VBROADCASTSD 0(SI), Z8
@@ -31507,15 +31673,40 @@ l2185:
 	VFMADD231PD Z10, Z8, Z7
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2221
+	JMP l2222
+l2218:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2223:
+	VMOVUPS 0(R12), Z9
+	VMOVUPS 64(R12), Z10
+	VBROADCASTSD 0(SI), Z8
+	VFMADD231PD Z9, Z8, Z0
+	VFMADD231PD Z10, Z8, Z1
+	VBROADCASTSD 0(SI)(R10*1), Z8
+	VFMADD231PD Z9, Z8, Z2
+	VFMADD231PD Z10, Z8, Z3
+	VBROADCASTSD 0(SI)(R10*2), Z8
+	VFMADD231PD Z9, Z8, Z4
+	VFMADD231PD Z10, Z8, Z5
+	VBROADCASTSD 0(R8), Z8
+	VFMADD231PD Z9, Z8, Z6
+	VFMADD231PD Z10, Z8, Z7
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2185
-l2184:
+	JNE l2223
+l2222:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2186
+	BTQ $0, DX; JCC l2224
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l2187
-	BTQ $2, DX; JCC l2188
+	BTQ $1, DX; JCC l2225
+	BTQ $2, DX; JCC l2226
 	VBROADCASTSD (step_beta)(DI), Z9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -31551,8 +31742,8 @@ l2184:
 	VMOVUPS Z10, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2189
-l2188:
+	JMP l2227
+l2226:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -31587,9 +31778,9 @@ l2188:
 	VMOVUPS Z10, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2189:
-	JMP l2190
-l2187:
+l2227:
+	JMP l2228
+l2225:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -31611,10 +31802,10 @@ l2187:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ DX, R14
-l2190:
-	JMP l2191
-l2186:
-	BTQ $1, DX; JCC l2192
+l2228:
+	JMP l2229
+l2224:
+	BTQ $1, DX; JCC l2230
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -31649,8 +31840,8 @@ l2186:
 	VMOVUPS Z10, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2193
-l2192:
+	JMP l2231
+l2230:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -31664,53 +31855,52 @@ l2192:
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	ADDQ DX, R14
-l2193:
-l2191:
+l2231:
+l2229:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2178
+	JNE l2214
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2177
+	JNE l2213
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2194:
+l2232:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2195:
+l2233:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2196
+	BTQ $3, DX; JCC l2234
 	MOVQ R14, R12
 	MOVQ $4, DX
-l2197:
+l2235:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2197
+	JNE l2235
 	MOVQ R15, R12
 	MOVQ $4, DX
-l2198:
+l2236:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2198
-l2196:
+	JNE l2236
+l2234:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -31726,40 +31916,21 @@ l2196:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2199
+	BTQ $4, DX; JCC l2237
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $184, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2238
+	ADDQ $192, R13
+	JMP l2239
+l2238:
+	ADDQ (step_b+operand_next)(DI), R13
+l2239:
 	MOVQ (step_k)(DI), DX
-l2200:
-	VMOVUPS 0(R12), Z13
-	VMOVUPS 64(R12), Z14
-	VMOVUPS 128(R12), Z15
-	VBROADCASTSD 0(SI), Z12
-	VFMADD231PD Z13, Z12, Z0
-	VFMADD231PD Z14, Z12, Z1
-	VFMADD231PD Z15, Z12, Z2
-	VBROADCASTSD 0(SI)(R10*1), Z12
-	VFMADD231PD Z13, Z12, Z3
-	VFMADD231PD Z14, Z12, Z4
-	VFMADD231PD Z15, Z12, Z5
-	VBROADCASTSD 0(SI)(R10*2), Z12
-	VFMADD231PD Z13, Z12, Z6
-	VFMADD231PD Z14, Z12, Z7
-	VFMADD231PD Z15, Z12, Z8
-	VBROADCASTSD 0(R8), Z12
-	VFMADD231PD Z13, Z12, Z9
-	VFMADD231PD Z14, Z12, Z10
-	VFMADD231PD Z15, Z12, Z11
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	PREFETCHT1 248(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2200
-	JMP l2201
-l2199:
-	MOVQ (step_k)(DI), DX
-l2202:
+l2240:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VMOVUPS 128(R12), Z15
@@ -31781,15 +31952,45 @@ l2202:
 	VFMADD231PD Z15, Z12, Z11
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2240
+	JMP l2241
+l2237:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2242:
+	VMOVUPS 0(R12), Z13
+	VMOVUPS 64(R12), Z14
+	VMOVUPS 128(R12), Z15
+	VBROADCASTSD 0(SI), Z12
+	VFMADD231PD Z13, Z12, Z0
+	VFMADD231PD Z14, Z12, Z1
+	VFMADD231PD Z15, Z12, Z2
+	VBROADCASTSD 0(SI)(R10*1), Z12
+	VFMADD231PD Z13, Z12, Z3
+	VFMADD231PD Z14, Z12, Z4
+	VFMADD231PD Z15, Z12, Z5
+	VBROADCASTSD 0(SI)(R10*2), Z12
+	VFMADD231PD Z13, Z12, Z6
+	VFMADD231PD Z14, Z12, Z7
+	VFMADD231PD Z15, Z12, Z8
+	VBROADCASTSD 0(R8), Z12
+	VFMADD231PD Z13, Z12, Z9
+	VFMADD231PD Z14, Z12, Z10
+	VFMADD231PD Z15, Z12, Z11
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2202
-l2201:
+	JNE l2242
+l2241:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2203
+	BTQ $0, DX; JCC l2243
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l2204
-	BTQ $2, DX; JCC l2205
+	BTQ $1, DX; JCC l2244
+	BTQ $2, DX; JCC l2245
 	VBROADCASTSD (step_beta)(DI), Z13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -31837,8 +32038,8 @@ l2201:
 	VMOVUPS Z14, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2206
-l2205:
+	JMP l2246
+l2245:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -31885,9 +32086,9 @@ l2205:
 	VMOVUPS Z14, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2206:
-	JMP l2207
-l2204:
+l2246:
+	JMP l2247
+l2244:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -31917,10 +32118,10 @@ l2204:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ DX, R14
-l2207:
-	JMP l2208
-l2203:
-	BTQ $1, DX; JCC l2209
+l2247:
+	JMP l2248
+l2243:
+	BTQ $1, DX; JCC l2249
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -31967,8 +32168,8 @@ l2203:
 	VMOVUPS Z14, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2210
-l2209:
+	JMP l2250
+l2249:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -31986,55 +32187,54 @@ l2209:
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
 	ADDQ DX, R14
-l2210:
-l2208:
+l2250:
+l2248:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2195
+	JNE l2233
 	ADDQ $192, BX
 	DECQ AX
-	JNE l2194
+	JNE l2232
 	RET
 
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2211:
+l2251:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2212:
+l2252:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2213
+	BTQ $3, DX; JCC l2253
 	MOVQ R14, R12
 	MOVQ $4, DX
-l2214:
+l2254:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2214
+	JNE l2254
 	MOVQ R15, R12
 	MOVQ $4, DX
-l2215:
+l2255:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2215
-l2213:
+	JNE l2255
+l2253:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -32054,46 +32254,21 @@ l2213:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2216
+	BTQ $4, DX; JCC l2256
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $248, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2257
+	ADDQ $256, R13
+	JMP l2258
+l2257:
+	ADDQ (step_b+operand_next)(DI), R13
+l2258:
 	MOVQ (step_k)(DI), DX
-l2217:
-	VMOVUPS 0(R12), Z17
-	VMOVUPS 64(R12), Z18
-	VMOVUPS 128(R12), Z19
-	VMOVUPS 192(R12), Z20
-	VBROADCASTSD 0(SI), Z16
-	VFMADD231PD Z17, Z16, Z0
-	VFMADD231PD Z18, Z16, Z1
-	VFMADD231PD Z19, Z16, Z2
-	VFMADD231PD Z20, Z16, Z3
-	VBROADCASTSD 0(SI)(R10*1), Z16
-	VFMADD231PD Z17, Z16, Z4
-	VFMADD231PD Z18, Z16, Z5
-	VFMADD231PD Z19, Z16, Z6
-	VFMADD231PD Z20, Z16, Z7
-	VBROADCASTSD 0(SI)(R10*2), Z16
-	VFMADD231PD Z17, Z16, Z8
-	VFMADD231PD Z18, Z16, Z9
-	VFMADD231PD Z19, Z16, Z10
-	VFMADD231PD Z20, Z16, Z11
-	VBROADCASTSD 0(R8), Z16
-	VFMADD231PD Z17, Z16, Z12
-	VFMADD231PD Z18, Z16, Z13
-	VFMADD231PD Z19, Z16, Z14
-	VFMADD231PD Z20, Z16, Z15
-	PREFETCHT1 504(R12)
-	PREFETCHT1 440(R12)
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2217
-	JMP l2218
-l2216:
-	MOVQ (step_k)(DI), DX
-l2219:
+l2259:
 	VMOVUPS 0(R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS 128(R12), Z19
@@ -32120,15 +32295,50 @@ l2219:
 	VFMADD231PD Z20, Z16, Z15
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2259
+	JMP l2260
+l2256:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2261:
+	VMOVUPS 0(R12), Z17
+	VMOVUPS 64(R12), Z18
+	VMOVUPS 128(R12), Z19
+	VMOVUPS 192(R12), Z20
+	VBROADCASTSD 0(SI), Z16
+	VFMADD231PD Z17, Z16, Z0
+	VFMADD231PD Z18, Z16, Z1
+	VFMADD231PD Z19, Z16, Z2
+	VFMADD231PD Z20, Z16, Z3
+	VBROADCASTSD 0(SI)(R10*1), Z16
+	VFMADD231PD Z17, Z16, Z4
+	VFMADD231PD Z18, Z16, Z5
+	VFMADD231PD Z19, Z16, Z6
+	VFMADD231PD Z20, Z16, Z7
+	VBROADCASTSD 0(SI)(R10*2), Z16
+	VFMADD231PD Z17, Z16, Z8
+	VFMADD231PD Z18, Z16, Z9
+	VFMADD231PD Z19, Z16, Z10
+	VFMADD231PD Z20, Z16, Z11
+	VBROADCASTSD 0(R8), Z16
+	VFMADD231PD Z17, Z16, Z12
+	VFMADD231PD Z18, Z16, Z13
+	VFMADD231PD Z19, Z16, Z14
+	VFMADD231PD Z20, Z16, Z15
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2219
-l2218:
+	JNE l2261
+l2260:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2220
+	BTQ $0, DX; JCC l2262
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l2221
-	BTQ $2, DX; JCC l2222
+	BTQ $1, DX; JCC l2263
+	BTQ $2, DX; JCC l2264
 	VBROADCASTSD (step_beta)(DI), Z17
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -32188,8 +32398,8 @@ l2218:
 	VMOVUPS Z18, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2223
-l2222:
+	JMP l2265
+l2264:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -32248,9 +32458,9 @@ l2222:
 	VMOVUPS Z18, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2223:
-	JMP l2224
-l2221:
+l2265:
+	JMP l2266
+l2263:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -32288,10 +32498,10 @@ l2221:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ DX, R14
-l2224:
-	JMP l2225
-l2220:
-	BTQ $1, DX; JCC l2226
+l2266:
+	JMP l2267
+l2262:
+	BTQ $1, DX; JCC l2268
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -32350,8 +32560,8 @@ l2220:
 	VMOVUPS Z18, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2227
-l2226:
+	JMP l2269
+l2268:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -32373,49 +32583,48 @@ l2226:
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
 	ADDQ DX, R14
-l2227:
-l2225:
+l2269:
+l2267:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2212
+	JNE l2252
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2211
+	JNE l2251
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2228:
+l2270:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2229:
+l2271:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2230
+	BTQ $3, DX; JCC l2272
 	MOVQ R14, R12
 	MOVQ $5, DX
-l2231:
+l2273:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2231
+	JNE l2273
 	MOVQ R15, R12
 	MOVQ $5, DX
-l2232:
+l2274:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2232
-l2230:
+	JNE l2274
+l2272:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -32423,8 +32632,9 @@ l2230:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l2233:
+l2275:
 	VMOVUPS 0(R12), Z6
 	VBROADCASTSD 0(SI), Z5
 	VFMADD231PD Z6, Z5, Z0
@@ -32440,12 +32650,12 @@ l2233:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2233
+	JNE l2275
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2234
+	BTQ $0, DX; JCC l2276
 	VBROADCASTSD (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l2235
-	BTQ $2, DX; JCC l2236
+	BTQ $1, DX; JCC l2277
+	BTQ $2, DX; JCC l2278
 	VBROADCASTSD (step_beta)(DI), Z6
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -32474,8 +32684,8 @@ l2233:
 	VMOVUPS Z7, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2237
-l2236:
+	JMP l2279
+l2278:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
@@ -32503,9 +32713,9 @@ l2236:
 	VMOVUPS Z7, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2237:
-	JMP l2238
-l2235:
+l2279:
+	JMP l2280
+l2277:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -32522,10 +32732,10 @@ l2235:
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ DX, R14
-l2238:
-	JMP l2239
-l2234:
-	BTQ $1, DX; JCC l2240
+l2280:
+	JMP l2281
+l2276:
+	BTQ $1, DX; JCC l2282
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
@@ -32553,8 +32763,8 @@ l2234:
 	VMOVUPS Z7, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2241
-l2240:
+	JMP l2283
+l2282:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
@@ -32566,51 +32776,50 @@ l2240:
 	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
-l2241:
-l2239:
+l2283:
+l2281:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2229
+	JNE l2271
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2228
+	JNE l2270
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2242:
+l2284:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2243:
+l2285:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2244
+	BTQ $3, DX; JCC l2286
 	MOVQ R14, R12
 	MOVQ $5, DX
-l2245:
+l2287:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2245
+	JNE l2287
 	MOVQ R15, R12
 	MOVQ $5, DX
-l2246:
+l2288:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2246
-l2244:
+	JNE l2288
+l2286:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -32624,37 +32833,21 @@ l2244:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2247
+	BTQ $4, DX; JCC l2289
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2290
+	ADDQ $128, R13
+	JMP l2291
+l2290:
+	ADDQ (step_b+operand_next)(DI), R13
+l2291:
 	MOVQ (step_k)(DI), DX
-l2248:
-	VMOVUPS 0(R12), Z11
-	VMOVUPS 64(R12), Z12
-	VBROADCASTSD 0(SI), Z10
-	VFMADD231PD Z11, Z10, Z0
-	VFMADD231PD Z12, Z10, Z1
-	VBROADCASTSD 0(SI)(R10*1), Z10
-	VFMADD231PD Z11, Z10, Z2
-	VFMADD231PD Z12, Z10, Z3
-	VBROADCASTSD 0(SI)(R10*2), Z10
-	VFMADD231PD Z11, Z10, Z4
-	VFMADD231PD Z12, Z10, Z5
-	VBROADCASTSD 0(R8), Z10
-	VFMADD231PD Z11, Z10, Z6
-	VFMADD231PD Z12, Z10, Z7
-	VBROADCASTSD 0(R8)(R10*1), Z10
-	VFMADD231PD Z11, Z10, Z8
-	VFMADD231PD Z12, Z10, Z9
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2248
-	JMP l2249
-l2247:
-	MOVQ (step_k)(DI), DX
-l2250:
+l2292:
 	VMOVUPS 0(R12), Z11
 	VMOVUPS 64(R12), Z12
 	VBROADCASTSD 0(SI), Z10
@@ -32674,15 +32867,43 @@ l2250:
 	VFMADD231PD Z12, Z10, Z9
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2292
+	JMP l2293
+l2289:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2294:
+	VMOVUPS 0(R12), Z11
+	VMOVUPS 64(R12), Z12
+	VBROADCASTSD 0(SI), Z10
+	VFMADD231PD Z11, Z10, Z0
+	VFMADD231PD Z12, Z10, Z1
+	VBROADCASTSD 0(SI)(R10*1), Z10
+	VFMADD231PD Z11, Z10, Z2
+	VFMADD231PD Z12, Z10, Z3
+	VBROADCASTSD 0(SI)(R10*2), Z10
+	VFMADD231PD Z11, Z10, Z4
+	VFMADD231PD Z12, Z10, Z5
+	VBROADCASTSD 0(R8), Z10
+	VFMADD231PD Z11, Z10, Z6
+	VFMADD231PD Z12, Z10, Z7
+	VBROADCASTSD 0(R8)(R10*1), Z10
+	VFMADD231PD Z11, Z10, Z8
+	VFMADD231PD Z12, Z10, Z9
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2250
-l2249:
+	JNE l2294
+l2293:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2251
+	BTQ $0, DX; JCC l2295
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l2252
-	BTQ $2, DX; JCC l2253
+	BTQ $1, DX; JCC l2296
+	BTQ $2, DX; JCC l2297
 	VBROADCASTSD (step_beta)(DI), Z11
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -32726,8 +32947,8 @@ l2249:
 	VMOVUPS Z12, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2254
-l2253:
+	JMP l2298
+l2297:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
@@ -32770,9 +32991,9 @@ l2253:
 	VMOVUPS Z12, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2254:
-	JMP l2255
-l2252:
+l2298:
+	JMP l2299
+l2296:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -32799,10 +33020,10 @@ l2252:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ DX, R14
-l2255:
-	JMP l2256
-l2251:
-	BTQ $1, DX; JCC l2257
+l2299:
+	JMP l2300
+l2295:
+	BTQ $1, DX; JCC l2301
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
@@ -32845,8 +33066,8 @@ l2251:
 	VMOVUPS Z12, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2258
-l2257:
+	JMP l2302
+l2301:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -32863,53 +33084,52 @@ l2257:
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	ADDQ DX, R14
-l2258:
-l2256:
+l2302:
+l2300:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2243
+	JNE l2285
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2242
+	JNE l2284
 	RET
 
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2259:
+l2303:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2260:
+l2304:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2261
+	BTQ $3, DX; JCC l2305
 	MOVQ R14, R12
 	MOVQ $5, DX
-l2262:
+l2306:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2262
+	JNE l2306
 	MOVQ R15, R12
 	MOVQ $5, DX
-l2263:
+l2307:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2263
-l2261:
+	JNE l2307
+l2305:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -32928,44 +33148,21 @@ l2261:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2264
+	BTQ $4, DX; JCC l2308
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $184, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2309
+	ADDQ $192, R13
+	JMP l2310
+l2309:
+	ADDQ (step_b+operand_next)(DI), R13
+l2310:
 	MOVQ (step_k)(DI), DX
-l2265:
-	VMOVUPS 0(R12), Z16
-	VMOVUPS 64(R12), Z17
-	VMOVUPS 128(R12), Z18
-	VBROADCASTSD 0(SI), Z15
-	VFMADD231PD Z16, Z15, Z0
-	VFMADD231PD Z17, Z15, Z1
-	VFMADD231PD Z18, Z15, Z2
-	VBROADCASTSD 0(SI)(R10*1), Z15
-	VFMADD231PD Z16, Z15, Z3
-	VFMADD231PD Z17, Z15, Z4
-	VFMADD231PD Z18, Z15, Z5
-	VBROADCASTSD 0(SI)(R10*2), Z15
-	VFMADD231PD Z16, Z15, Z6
-	VFMADD231PD Z17, Z15, Z7
-	VFMADD231PD Z18, Z15, Z8
-	VBROADCASTSD 0(R8), Z15
-	VFMADD231PD Z16, Z15, Z9
-	VFMADD231PD Z17, Z15, Z10
-	VFMADD231PD Z18, Z15, Z11
-	VBROADCASTSD 0(R8)(R10*1), Z15
-	VFMADD231PD Z16, Z15, Z12
-	VFMADD231PD Z17, Z15, Z13
-	VFMADD231PD Z18, Z15, Z14
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	PREFETCHT1 248(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2265
-	JMP l2266
-l2264:
-	MOVQ (step_k)(DI), DX
-l2267:
+l2311:
 	VMOVUPS 0(R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -32991,15 +33188,49 @@ l2267:
 	VFMADD231PD Z18, Z15, Z14
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2311
+	JMP l2312
+l2308:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2313:
+	VMOVUPS 0(R12), Z16
+	VMOVUPS 64(R12), Z17
+	VMOVUPS 128(R12), Z18
+	VBROADCASTSD 0(SI), Z15
+	VFMADD231PD Z16, Z15, Z0
+	VFMADD231PD Z17, Z15, Z1
+	VFMADD231PD Z18, Z15, Z2
+	VBROADCASTSD 0(SI)(R10*1), Z15
+	VFMADD231PD Z16, Z15, Z3
+	VFMADD231PD Z17, Z15, Z4
+	VFMADD231PD Z18, Z15, Z5
+	VBROADCASTSD 0(SI)(R10*2), Z15
+	VFMADD231PD Z16, Z15, Z6
+	VFMADD231PD Z17, Z15, Z7
+	VFMADD231PD Z18, Z15, Z8
+	VBROADCASTSD 0(R8), Z15
+	VFMADD231PD Z16, Z15, Z9
+	VFMADD231PD Z17, Z15, Z10
+	VFMADD231PD Z18, Z15, Z11
+	VBROADCASTSD 0(R8)(R10*1), Z15
+	VFMADD231PD Z16, Z15, Z12
+	VFMADD231PD Z17, Z15, Z13
+	VFMADD231PD Z18, Z15, Z14
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2267
-l2266:
+	JNE l2313
+l2312:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2268
+	BTQ $0, DX; JCC l2314
 	VBROADCASTSD (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l2269
-	BTQ $2, DX; JCC l2270
+	BTQ $1, DX; JCC l2315
+	BTQ $2, DX; JCC l2316
 	VBROADCASTSD (step_beta)(DI), Z16
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -33058,8 +33289,8 @@ l2266:
 	VMOVUPS Z17, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2271
-l2270:
+	JMP l2317
+l2316:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
@@ -33117,9 +33348,9 @@ l2270:
 	VMOVUPS Z17, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2271:
-	JMP l2272
-l2269:
+l2317:
+	JMP l2318
+l2315:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -33156,10 +33387,10 @@ l2269:
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ DX, R14
-l2272:
-	JMP l2273
-l2268:
-	BTQ $1, DX; JCC l2274
+l2318:
+	JMP l2319
+l2314:
+	BTQ $1, DX; JCC l2320
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
@@ -33217,8 +33448,8 @@ l2268:
 	VMOVUPS Z17, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2275
-l2274:
+	JMP l2321
+l2320:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -33240,55 +33471,54 @@ l2274:
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	ADDQ DX, R14
-l2275:
-l2273:
+l2321:
+l2319:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2260
+	JNE l2304
 	ADDQ $192, BX
 	DECQ AX
-	JNE l2259
+	JNE l2303
 	RET
 
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2276:
+l2322:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2277:
+l2323:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2278
+	BTQ $3, DX; JCC l2324
 	MOVQ R14, R12
 	MOVQ $5, DX
-l2279:
+l2325:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2279
+	JNE l2325
 	MOVQ R15, R12
 	MOVQ $5, DX
-l2280:
+l2326:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2280
-l2278:
+	JNE l2326
+l2324:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -33312,51 +33542,21 @@ l2278:
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2281
+	BTQ $4, DX; JCC l2327
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $248, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2328
+	ADDQ $256, R13
+	JMP l2329
+l2328:
+	ADDQ (step_b+operand_next)(DI), R13
+l2329:
 	MOVQ (step_k)(DI), DX
-l2282:
-	VMOVUPS 0(R12), Z21
-	VMOVUPS 64(R12), Z22
-	VMOVUPS 128(R12), Z23
-	VMOVUPS 192(R12), Z24
-	VBROADCASTSD 0(SI), Z20
-	VFMADD231PD Z21, Z20, Z0
-	VFMADD231PD Z22, Z20, Z1
-	VFMADD231PD Z23, Z20, Z2
-	VFMADD231PD Z24, Z20, Z3
-	VBROADCASTSD 0(SI)(R10*1), Z20
-	VFMADD231PD Z21, Z20, Z4
-	VFMADD231PD Z22, Z20, Z5
-	VFMADD231PD Z23, Z20, Z6
-	VFMADD231PD Z24, Z20, Z7
-	VBROADCASTSD 0(SI)(R10*2), Z20
-	VFMADD231PD Z21, Z20, Z8
-	VFMADD231PD Z22, Z20, Z9
-	VFMADD231PD Z23, Z20, Z10
-	VFMADD231PD Z24, Z20, Z11
-	VBROADCASTSD 0(R8), Z20
-	VFMADD231PD Z21, Z20, Z12
-	VFMADD231PD Z22, Z20, Z13
-	VFMADD231PD Z23, Z20, Z14
-	VFMADD231PD Z24, Z20, Z15
-	VBROADCASTSD 0(R8)(R10*1), Z20
-	VFMADD231PD Z21, Z20, Z16
-	VFMADD231PD Z22, Z20, Z17
-	VFMADD231PD Z23, Z20, Z18
-	VFMADD231PD Z24, Z20, Z19
-	PREFETCHT1 504(R12)
-	PREFETCHT1 440(R12)
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2282
-	JMP l2283
-l2281:
-	MOVQ (step_k)(DI), DX
-l2284:
+l2330:
 	VMOVUPS 0(R12), Z21
 	VMOVUPS 64(R12), Z22
 	VMOVUPS 128(R12), Z23
@@ -33388,15 +33588,55 @@ l2284:
 	VFMADD231PD Z24, Z20, Z19
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2330
+	JMP l2331
+l2327:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2332:
+	VMOVUPS 0(R12), Z21
+	VMOVUPS 64(R12), Z22
+	VMOVUPS 128(R12), Z23
+	VMOVUPS 192(R12), Z24
+	VBROADCASTSD 0(SI), Z20
+	VFMADD231PD Z21, Z20, Z0
+	VFMADD231PD Z22, Z20, Z1
+	VFMADD231PD Z23, Z20, Z2
+	VFMADD231PD Z24, Z20, Z3
+	VBROADCASTSD 0(SI)(R10*1), Z20
+	VFMADD231PD Z21, Z20, Z4
+	VFMADD231PD Z22, Z20, Z5
+	VFMADD231PD Z23, Z20, Z6
+	VFMADD231PD Z24, Z20, Z7
+	VBROADCASTSD 0(SI)(R10*2), Z20
+	VFMADD231PD Z21, Z20, Z8
+	VFMADD231PD Z22, Z20, Z9
+	VFMADD231PD Z23, Z20, Z10
+	VFMADD231PD Z24, Z20, Z11
+	VBROADCASTSD 0(R8), Z20
+	VFMADD231PD Z21, Z20, Z12
+	VFMADD231PD Z22, Z20, Z13
+	VFMADD231PD Z23, Z20, Z14
+	VFMADD231PD Z24, Z20, Z15
+	VBROADCASTSD 0(R8)(R10*1), Z20
+	VFMADD231PD Z21, Z20, Z16
+	VFMADD231PD Z22, Z20, Z17
+	VFMADD231PD Z23, Z20, Z18
+	VFMADD231PD Z24, Z20, Z19
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2284
-l2283:
+	JNE l2332
+l2331:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2285
+	BTQ $0, DX; JCC l2333
 	VBROADCASTSD (step_alpha)(DI), Z20
-	BTQ $1, DX; JCC l2286
-	BTQ $2, DX; JCC l2287
+	BTQ $1, DX; JCC l2334
+	BTQ $2, DX; JCC l2335
 	VBROADCASTSD (step_beta)(DI), Z21
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -33470,8 +33710,8 @@ l2283:
 	VMOVUPS Z22, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2288
-l2287:
+	JMP l2336
+l2335:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z22
@@ -33544,9 +33784,9 @@ l2287:
 	VMOVUPS Z22, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2288:
-	JMP l2289
-l2286:
+l2336:
+	JMP l2337
+l2334:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -33593,10 +33833,10 @@ l2286:
 	VMULPD Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ DX, R14
-l2289:
-	JMP l2290
-l2285:
-	BTQ $1, DX; JCC l2291
+l2337:
+	JMP l2338
+l2333:
+	BTQ $1, DX; JCC l2339
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z22
@@ -33669,8 +33909,8 @@ l2285:
 	VMOVUPS Z22, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2292
-l2291:
+	JMP l2340
+l2339:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -33697,49 +33937,48 @@ l2291:
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
 	ADDQ DX, R14
-l2292:
-l2290:
+l2340:
+l2338:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2277
+	JNE l2323
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2276
+	JNE l2322
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2293:
+l2341:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2294:
+l2342:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2295
+	BTQ $3, DX; JCC l2343
 	MOVQ R14, R12
 	MOVQ $6, DX
-l2296:
+l2344:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2296
+	JNE l2344
 	MOVQ R15, R12
 	MOVQ $6, DX
-l2297:
+l2345:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2297
-l2295:
+	JNE l2345
+l2343:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -33748,8 +33987,9 @@ l2295:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l2298:
+l2346:
 	VMOVUPS 0(R12), Z7
 	VBROADCASTSD 0(SI), Z6
 	VFMADD231PD Z7, Z6, Z0
@@ -33767,12 +34007,12 @@ l2298:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2298
+	JNE l2346
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2299
+	BTQ $0, DX; JCC l2347
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l2300
-	BTQ $2, DX; JCC l2301
+	BTQ $1, DX; JCC l2348
+	BTQ $2, DX; JCC l2349
 	VBROADCASTSD (step_beta)(DI), Z7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -33806,8 +34046,8 @@ l2298:
 	VMOVUPS Z8, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2302
-l2301:
+	JMP l2350
+l2349:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -33840,9 +34080,9 @@ l2301:
 	VMOVUPS Z8, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2302:
-	JMP l2303
-l2300:
+l2350:
+	JMP l2351
+l2348:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -33862,10 +34102,10 @@ l2300:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ DX, R14
-l2303:
-	JMP l2304
-l2299:
-	BTQ $1, DX; JCC l2305
+l2351:
+	JMP l2352
+l2347:
+	BTQ $1, DX; JCC l2353
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -33898,8 +34138,8 @@ l2299:
 	VMOVUPS Z8, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2306
-l2305:
+	JMP l2354
+l2353:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
@@ -33913,51 +34153,50 @@ l2305:
 	ADDQ DX, R14
 	VMOVUPS Z5, 0(R14)
 	ADDQ DX, R14
-l2306:
-l2304:
+l2354:
+l2352:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2294
+	JNE l2342
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2293
+	JNE l2341
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2307:
+l2355:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2308:
+l2356:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2309
+	BTQ $3, DX; JCC l2357
 	MOVQ R14, R12
 	MOVQ $6, DX
-l2310:
+l2358:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2310
+	JNE l2358
 	MOVQ R15, R12
 	MOVQ $6, DX
-l2311:
+l2359:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2311
-l2309:
+	JNE l2359
+l2357:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -33973,40 +34212,21 @@ l2309:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2312
+	BTQ $4, DX; JCC l2360
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2361
+	ADDQ $128, R13
+	JMP l2362
+l2361:
+	ADDQ (step_b+operand_next)(DI), R13
+l2362:
 	MOVQ (step_k)(DI), DX
-l2313:
-	VMOVUPS 0(R12), Z13
-	VMOVUPS 64(R12), Z14
-	VBROADCASTSD 0(SI), Z12
-	VFMADD231PD Z13, Z12, Z0
-	VFMADD231PD Z14, Z12, Z1
-	VBROADCASTSD 0(SI)(R10*1), Z12
-	VFMADD231PD Z13, Z12, Z2
-	VFMADD231PD Z14, Z12, Z3
-	VBROADCASTSD 0(SI)(R10*2), Z12
-	VFMADD231PD Z13, Z12, Z4
-	VFMADD231PD Z14, Z12, Z5
-	VBROADCASTSD 0(R8), Z12
-	VFMADD231PD Z13, Z12, Z6
-	VFMADD231PD Z14, Z12, Z7
-	VBROADCASTSD 0(R8)(R10*1), Z12
-	VFMADD231PD Z13, Z12, Z8
-	VFMADD231PD Z14, Z12, Z9
-	VBROADCASTSD 0(R8)(R10*2), Z12
-	VFMADD231PD Z13, Z12, Z10
-	VFMADD231PD Z14, Z12, Z11
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2313
-	JMP l2314
-l2312:
-	MOVQ (step_k)(DI), DX
-l2315:
+l2363:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VBROADCASTSD 0(SI), Z12
@@ -34029,15 +34249,46 @@ l2315:
 	VFMADD231PD Z14, Z12, Z11
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2363
+	JMP l2364
+l2360:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2365:
+	VMOVUPS 0(R12), Z13
+	VMOVUPS 64(R12), Z14
+	VBROADCASTSD 0(SI), Z12
+	VFMADD231PD Z13, Z12, Z0
+	VFMADD231PD Z14, Z12, Z1
+	VBROADCASTSD 0(SI)(R10*1), Z12
+	VFMADD231PD Z13, Z12, Z2
+	VFMADD231PD Z14, Z12, Z3
+	VBROADCASTSD 0(SI)(R10*2), Z12
+	VFMADD231PD Z13, Z12, Z4
+	VFMADD231PD Z14, Z12, Z5
+	VBROADCASTSD 0(R8), Z12
+	VFMADD231PD Z13, Z12, Z6
+	VFMADD231PD Z14, Z12, Z7
+	VBROADCASTSD 0(R8)(R10*1), Z12
+	VFMADD231PD Z13, Z12, Z8
+	VFMADD231PD Z14, Z12, Z9
+	VBROADCASTSD 0(R8)(R10*2), Z12
+	VFMADD231PD Z13, Z12, Z10
+	VFMADD231PD Z14, Z12, Z11
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2315
-l2314:
+	JNE l2365
+l2364:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2316
+	BTQ $0, DX; JCC l2366
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l2317
-	BTQ $2, DX; JCC l2318
+	BTQ $1, DX; JCC l2367
+	BTQ $2, DX; JCC l2368
 	VBROADCASTSD (step_beta)(DI), Z13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -34089,8 +34340,8 @@ l2314:
 	VMOVUPS Z14, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2319
-l2318:
+	JMP l2369
+l2368:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -34141,9 +34392,9 @@ l2318:
 	VMOVUPS Z14, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2319:
-	JMP l2320
-l2317:
+l2369:
+	JMP l2370
+l2367:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -34175,10 +34426,10 @@ l2317:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ DX, R14
-l2320:
-	JMP l2321
-l2316:
-	BTQ $1, DX; JCC l2322
+l2370:
+	JMP l2371
+l2366:
+	BTQ $1, DX; JCC l2372
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -34229,8 +34480,8 @@ l2316:
 	VMOVUPS Z14, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2323
-l2322:
+	JMP l2373
+l2372:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -34250,53 +34501,52 @@ l2322:
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS Z11, 64(R14)
 	ADDQ DX, R14
-l2323:
-l2321:
+l2373:
+l2371:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2308
+	JNE l2356
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2307
+	JNE l2355
 	RET
 
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2324:
+l2374:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2325:
+l2375:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2326
+	BTQ $3, DX; JCC l2376
 	MOVQ R14, R12
 	MOVQ $6, DX
-l2327:
+l2377:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2327
+	JNE l2377
 	MOVQ R15, R12
 	MOVQ $6, DX
-l2328:
+l2378:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2328
-l2326:
+	JNE l2378
+l2376:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -34318,48 +34568,21 @@ l2326:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2329
+	BTQ $4, DX; JCC l2379
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $184, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2380
+	ADDQ $192, R13
+	JMP l2381
+l2380:
+	ADDQ (step_b+operand_next)(DI), R13
+l2381:
 	MOVQ (step_k)(DI), DX
-l2330:
-	VMOVUPS 0(R12), Z19
-	VMOVUPS 64(R12), Z20
-	VMOVUPS 128(R12), Z21
-	VBROADCASTSD 0(SI), Z18
-	VFMADD231PD Z19, Z18, Z0
-	VFMADD231PD Z20, Z18, Z1
-	VFMADD231PD Z21, Z18, Z2
-	VBROADCASTSD 0(SI)(R10*1), Z18
-	VFMADD231PD Z19, Z18, Z3
-	VFMADD231PD Z20, Z18, Z4
-	VFMADD231PD Z21, Z18, Z5
-	VBROADCASTSD 0(SI)(R10*2), Z18
-	VFMADD231PD Z19, Z18, Z6
-	VFMADD231PD Z20, Z18, Z7
-	VFMADD231PD Z21, Z18, Z8
-	VBROADCASTSD 0(R8), Z18
-	VFMADD231PD Z19, Z18, Z9
-	VFMADD231PD Z20, Z18, Z10
-	VFMADD231PD Z21, Z18, Z11
-	VBROADCASTSD 0(R8)(R10*1), Z18
-	VFMADD231PD Z19, Z18, Z12
-	VFMADD231PD Z20, Z18, Z13
-	VFMADD231PD Z21, Z18, Z14
-	VBROADCASTSD 0(R8)(R10*2), Z18
-	VFMADD231PD Z19, Z18, Z15
-	VFMADD231PD Z20, Z18, Z16
-	VFMADD231PD Z21, Z18, Z17
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	PREFETCHT1 248(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2330
-	JMP l2331
-l2329:
-	MOVQ (step_k)(DI), DX
-l2332:
+l2382:
 	VMOVUPS 0(R12), Z19
 	VMOVUPS 64(R12), Z20
 	VMOVUPS 128(R12), Z21
@@ -34389,15 +34612,53 @@ l2332:
 	VFMADD231PD Z21, Z18, Z17
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2382
+	JMP l2383
+l2379:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2384:
+	VMOVUPS 0(R12), Z19
+	VMOVUPS 64(R12), Z20
+	VMOVUPS 128(R12), Z21
+	VBROADCASTSD 0(SI), Z18
+	VFMADD231PD Z19, Z18, Z0
+	VFMADD231PD Z20, Z18, Z1
+	VFMADD231PD Z21, Z18, Z2
+	VBROADCASTSD 0(SI)(R10*1), Z18
+	VFMADD231PD Z19, Z18, Z3
+	VFMADD231PD Z20, Z18, Z4
+	VFMADD231PD Z21, Z18, Z5
+	VBROADCASTSD 0(SI)(R10*2), Z18
+	VFMADD231PD Z19, Z18, Z6
+	VFMADD231PD Z20, Z18, Z7
+	VFMADD231PD Z21, Z18, Z8
+	VBROADCASTSD 0(R8), Z18
+	VFMADD231PD Z19, Z18, Z9
+	VFMADD231PD Z20, Z18, Z10
+	VFMADD231PD Z21, Z18, Z11
+	VBROADCASTSD 0(R8)(R10*1), Z18
+	VFMADD231PD Z19, Z18, Z12
+	VFMADD231PD Z20, Z18, Z13
+	VFMADD231PD Z21, Z18, Z14
+	VBROADCASTSD 0(R8)(R10*2), Z18
+	VFMADD231PD Z19, Z18, Z15
+	VFMADD231PD Z20, Z18, Z16
+	VFMADD231PD Z21, Z18, Z17
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2332
-l2331:
+	JNE l2384
+l2383:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2333
+	BTQ $0, DX; JCC l2385
 	VBROADCASTSD (step_alpha)(DI), Z18
-	BTQ $1, DX; JCC l2334
-	BTQ $2, DX; JCC l2335
+	BTQ $1, DX; JCC l2386
+	BTQ $2, DX; JCC l2387
 	VBROADCASTSD (step_beta)(DI), Z19
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -34467,8 +34728,8 @@ l2331:
 	VMOVUPS Z20, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2336
-l2335:
+	JMP l2388
+l2387:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z20
@@ -34537,9 +34798,9 @@ l2335:
 	VMOVUPS Z20, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2336:
-	JMP l2337
-l2334:
+l2388:
+	JMP l2389
+l2386:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -34583,10 +34844,10 @@ l2334:
 	VMULPD Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ DX, R14
-l2337:
-	JMP l2338
-l2333:
-	BTQ $1, DX; JCC l2339
+l2389:
+	JMP l2390
+l2385:
+	BTQ $1, DX; JCC l2391
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z20
@@ -34655,8 +34916,8 @@ l2333:
 	VMOVUPS Z20, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2340
-l2339:
+	JMP l2392
+l2391:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -34682,55 +34943,54 @@ l2339:
 	VMOVUPS Z16, 64(R14)
 	VMOVUPS Z17, 128(R14)
 	ADDQ DX, R14
-l2340:
-l2338:
+l2392:
+l2390:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2325
+	JNE l2375
 	ADDQ $192, BX
 	DECQ AX
-	JNE l2324
+	JNE l2374
 	RET
 
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2341:
+l2393:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2342:
+l2394:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2343
+	BTQ $3, DX; JCC l2395
 	MOVQ R14, R12
 	MOVQ $6, DX
-l2344:
+l2396:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2344
+	JNE l2396
 	MOVQ R15, R12
 	MOVQ $6, DX
-l2345:
+l2397:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2345
-l2343:
+	JNE l2397
+l2395:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -34758,56 +35018,21 @@ l2343:
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2346
+	BTQ $4, DX; JCC l2398
+	MOVQ $3, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $248, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2399
+	ADDQ $256, R13
+	JMP l2400
+l2399:
+	ADDQ (step_b+operand_next)(DI), R13
+l2400:
 	MOVQ (step_k)(DI), DX
-l2347:
-	VMOVUPS 0(R12), Z25
-	VMOVUPS 64(R12), Z26
-	VMOVUPS 128(R12), Z27
-	VMOVUPS 192(R12), Z28
-	VBROADCASTSD 0(SI), Z24
-	VFMADD231PD Z25, Z24, Z0
-	VFMADD231PD Z26, Z24, Z1
-	VFMADD231PD Z27, Z24, Z2
-	VFMADD231PD Z28, Z24, Z3
-	VBROADCASTSD 0(SI)(R10*1), Z24
-	VFMADD231PD Z25, Z24, Z4
-	VFMADD231PD Z26, Z24, Z5
-	VFMADD231PD Z27, Z24, Z6
-	VFMADD231PD Z28, Z24, Z7
-	VBROADCASTSD 0(SI)(R10*2), Z24
-	VFMADD231PD Z25, Z24, Z8
-	VFMADD231PD Z26, Z24, Z9
-	VFMADD231PD Z27, Z24, Z10
-	VFMADD231PD Z28, Z24, Z11
-	VBROADCASTSD 0(R8), Z24
-	VFMADD231PD Z25, Z24, Z12
-	VFMADD231PD Z26, Z24, Z13
-	VFMADD231PD Z27, Z24, Z14
-	VFMADD231PD Z28, Z24, Z15
-	VBROADCASTSD 0(R8)(R10*1), Z24
-	VFMADD231PD Z25, Z24, Z16
-	VFMADD231PD Z26, Z24, Z17
-	VFMADD231PD Z27, Z24, Z18
-	VFMADD231PD Z28, Z24, Z19
-	VBROADCASTSD 0(R8)(R10*2), Z24
-	VFMADD231PD Z25, Z24, Z20
-	VFMADD231PD Z26, Z24, Z21
-	VFMADD231PD Z27, Z24, Z22
-	VFMADD231PD Z28, Z24, Z23
-	PREFETCHT1 504(R12)
-	PREFETCHT1 440(R12)
-	PREFETCHT1 376(R12)
-	PREFETCHT1 312(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2347
-	JMP l2348
-l2346:
-	MOVQ (step_k)(DI), DX
-l2349:
+l2401:
 	VMOVUPS 0(R12), Z25
 	VMOVUPS 64(R12), Z26
 	VMOVUPS 128(R12), Z27
@@ -34844,15 +35069,60 @@ l2349:
 	VFMADD231PD Z28, Z24, Z23
 	ADDQ R11, SI
 	ADDQ R11, R8
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2401
+	JMP l2402
+l2398:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2403:
+	VMOVUPS 0(R12), Z25
+	VMOVUPS 64(R12), Z26
+	VMOVUPS 128(R12), Z27
+	VMOVUPS 192(R12), Z28
+	VBROADCASTSD 0(SI), Z24
+	VFMADD231PD Z25, Z24, Z0
+	VFMADD231PD Z26, Z24, Z1
+	VFMADD231PD Z27, Z24, Z2
+	VFMADD231PD Z28, Z24, Z3
+	VBROADCASTSD 0(SI)(R10*1), Z24
+	VFMADD231PD Z25, Z24, Z4
+	VFMADD231PD Z26, Z24, Z5
+	VFMADD231PD Z27, Z24, Z6
+	VFMADD231PD Z28, Z24, Z7
+	VBROADCASTSD 0(SI)(R10*2), Z24
+	VFMADD231PD Z25, Z24, Z8
+	VFMADD231PD Z26, Z24, Z9
+	VFMADD231PD Z27, Z24, Z10
+	VFMADD231PD Z28, Z24, Z11
+	VBROADCASTSD 0(R8), Z24
+	VFMADD231PD Z25, Z24, Z12
+	VFMADD231PD Z26, Z24, Z13
+	VFMADD231PD Z27, Z24, Z14
+	VFMADD231PD Z28, Z24, Z15
+	VBROADCASTSD 0(R8)(R10*1), Z24
+	VFMADD231PD Z25, Z24, Z16
+	VFMADD231PD Z26, Z24, Z17
+	VFMADD231PD Z27, Z24, Z18
+	VFMADD231PD Z28, Z24, Z19
+	VBROADCASTSD 0(R8)(R10*2), Z24
+	VFMADD231PD Z25, Z24, Z20
+	VFMADD231PD Z26, Z24, Z21
+	VFMADD231PD Z27, Z24, Z22
+	VFMADD231PD Z28, Z24, Z23
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2349
-l2348:
+	JNE l2403
+l2402:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2350
+	BTQ $0, DX; JCC l2404
 	VBROADCASTSD (step_alpha)(DI), Z24
-	BTQ $1, DX; JCC l2351
-	BTQ $2, DX; JCC l2352
+	BTQ $1, DX; JCC l2405
+	BTQ $2, DX; JCC l2406
 	VBROADCASTSD (step_beta)(DI), Z25
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -34940,8 +35210,8 @@ l2348:
 	VMOVUPS Z26, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2353
-l2352:
+	JMP l2407
+l2406:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z26
@@ -35028,9 +35298,9 @@ l2352:
 	VMOVUPS Z26, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2353:
-	JMP l2354
-l2351:
+l2407:
+	JMP l2408
+l2405:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -35086,10 +35356,10 @@ l2351:
 	VMULPD Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ DX, R14
-l2354:
-	JMP l2355
-l2350:
-	BTQ $1, DX; JCC l2356
+l2408:
+	JMP l2409
+l2404:
+	BTQ $1, DX; JCC l2410
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z26
@@ -35176,8 +35446,8 @@ l2350:
 	VMOVUPS Z26, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2357
-l2356:
+	JMP l2411
+l2410:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -35209,51 +35479,50 @@ l2356:
 	VMOVUPS Z22, 128(R14)
 	VMOVUPS Z23, 192(R14)
 	ADDQ DX, R14
-l2357:
-l2355:
+l2411:
+l2409:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2342
+	JNE l2394
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2341
+	JNE l2393
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2358:
+l2412:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2359:
+l2413:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2360
+	BTQ $3, DX; JCC l2414
 	MOVQ R14, R12
 	MOVQ $7, DX
-l2361:
+l2415:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2361
+	JNE l2415
 	MOVQ R15, R12
 	MOVQ $7, DX
-l2362:
+l2416:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2362
-l2360:
+	JNE l2416
+l2414:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -35263,8 +35532,9 @@ l2360:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_k)(DI), DX
-l2363:
+l2417:
 	VMOVUPS 0(R12), Z8
 	VBROADCASTSD 0(SI), Z7
 	VFMADD231PD Z8, Z7, Z0
@@ -35285,12 +35555,12 @@ l2363:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2363
+	JNE l2417
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2364
+	BTQ $0, DX; JCC l2418
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l2365
-	BTQ $2, DX; JCC l2366
+	BTQ $1, DX; JCC l2419
+	BTQ $2, DX; JCC l2420
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -35329,8 +35599,8 @@ l2363:
 	VMOVUPS Z9, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2367
-l2366:
+	JMP l2421
+l2420:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
@@ -35368,9 +35638,9 @@ l2366:
 	VMOVUPS Z9, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2367:
-	JMP l2368
-l2365:
+l2421:
+	JMP l2422
+l2419:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -35393,10 +35663,10 @@ l2365:
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ DX, R14
-l2368:
-	JMP l2369
-l2364:
-	BTQ $1, DX; JCC l2370
+l2422:
+	JMP l2423
+l2418:
+	BTQ $1, DX; JCC l2424
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
@@ -35434,8 +35704,8 @@ l2364:
 	VMOVUPS Z9, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2371
-l2370:
+	JMP l2425
+l2424:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
@@ -35451,53 +35721,52 @@ l2370:
 	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	ADDQ DX, R14
-l2371:
-l2369:
+l2425:
+l2423:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2359
+	JNE l2413
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2358
+	JNE l2412
 	RET
 
 TEXT product7x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2372:
+l2426:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2373:
+l2427:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2374
+	BTQ $3, DX; JCC l2428
 	MOVQ R14, R12
 	MOVQ $7, DX
-l2375:
+l2429:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2375
+	JNE l2429
 	MOVQ R15, R12
 	MOVQ $7, DX
-l2376:
+l2430:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2376
-l2374:
+	JNE l2430
+l2428:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -35515,44 +35784,21 @@ l2374:
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2377
+	BTQ $4, DX; JCC l2431
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2432
+	ADDQ $128, R13
+	JMP l2433
+l2432:
+	ADDQ (step_b+operand_next)(DI), R13
+l2433:
 	MOVQ (step_k)(DI), DX
-l2378:
-	VMOVUPS 0(R12), Z15
-	VMOVUPS 64(R12), Z16
-	VBROADCASTSD 0(SI), Z14
-	VFMADD231PD Z15, Z14, Z0
-	VFMADD231PD Z16, Z14, Z1
-	VBROADCASTSD 0(SI)(R10*1), Z14
-	VFMADD231PD Z15, Z14, Z2
-	VFMADD231PD Z16, Z14, Z3
-	VBROADCASTSD 0(SI)(R10*2), Z14
-	VFMADD231PD Z15, Z14, Z4
-	VFMADD231PD Z16, Z14, Z5
-	VBROADCASTSD 0(R8), Z14
-	VFMADD231PD Z15, Z14, Z6
-	VFMADD231PD Z16, Z14, Z7
-	VBROADCASTSD 0(R8)(R10*1), Z14
-	VFMADD231PD Z15, Z14, Z8
-	VFMADD231PD Z16, Z14, Z9
-	VBROADCASTSD 0(R8)(R10*2), Z14
-	VFMADD231PD Z15, Z14, Z10
-	VFMADD231PD Z16, Z14, Z11
-	VBROADCASTSD 0(R9), Z14
-	VFMADD231PD Z15, Z14, Z12
-	VFMADD231PD Z16, Z14, Z13
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R11, R9
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2378
-	JMP l2379
-l2377:
-	MOVQ (step_k)(DI), DX
-l2380:
+l2434:
 	VMOVUPS 0(R12), Z15
 	VMOVUPS 64(R12), Z16
 	VBROADCASTSD 0(SI), Z14
@@ -35579,15 +35825,50 @@ l2380:
 	ADDQ R11, SI
 	ADDQ R11, R8
 	ADDQ R11, R9
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2434
+	JMP l2435
+l2431:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2436:
+	VMOVUPS 0(R12), Z15
+	VMOVUPS 64(R12), Z16
+	VBROADCASTSD 0(SI), Z14
+	VFMADD231PD Z15, Z14, Z0
+	VFMADD231PD Z16, Z14, Z1
+	VBROADCASTSD 0(SI)(R10*1), Z14
+	VFMADD231PD Z15, Z14, Z2
+	VFMADD231PD Z16, Z14, Z3
+	VBROADCASTSD 0(SI)(R10*2), Z14
+	VFMADD231PD Z15, Z14, Z4
+	VFMADD231PD Z16, Z14, Z5
+	VBROADCASTSD 0(R8), Z14
+	VFMADD231PD Z15, Z14, Z6
+	VFMADD231PD Z16, Z14, Z7
+	VBROADCASTSD 0(R8)(R10*1), Z14
+	VFMADD231PD Z15, Z14, Z8
+	VFMADD231PD Z16, Z14, Z9
+	VBROADCASTSD 0(R8)(R10*2), Z14
+	VFMADD231PD Z15, Z14, Z10
+	VFMADD231PD Z16, Z14, Z11
+	VBROADCASTSD 0(R9), Z14
+	VFMADD231PD Z15, Z14, Z12
+	VFMADD231PD Z16, Z14, Z13
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2380
-l2379:
+	JNE l2436
+l2435:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2381
+	BTQ $0, DX; JCC l2437
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l2382
-	BTQ $2, DX; JCC l2383
+	BTQ $1, DX; JCC l2438
+	BTQ $2, DX; JCC l2439
 	VBROADCASTSD (step_beta)(DI), Z15
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -35647,8 +35928,8 @@ l2379:
 	VMOVUPS Z16, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2384
-l2383:
+	JMP l2440
+l2439:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
@@ -35707,9 +35988,9 @@ l2383:
 	VMOVUPS Z16, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2384:
-	JMP l2385
-l2382:
+l2440:
+	JMP l2441
+l2438:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -35746,10 +36027,10 @@ l2382:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 64(R14)
 	ADDQ DX, R14
-l2385:
-	JMP l2386
-l2381:
-	BTQ $1, DX; JCC l2387
+l2441:
+	JMP l2442
+l2437:
+	BTQ $1, DX; JCC l2443
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
@@ -35808,8 +36089,8 @@ l2381:
 	VMOVUPS Z16, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2388
-l2387:
+	JMP l2444
+l2443:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -35832,51 +36113,50 @@ l2387:
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	ADDQ DX, R14
-l2388:
-l2386:
+l2444:
+l2442:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2373
+	JNE l2427
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2372
+	JNE l2426
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2389:
+l2445:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2390:
+l2446:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2391
+	BTQ $3, DX; JCC l2447
 	MOVQ R14, R12
 	MOVQ $8, DX
-l2392:
+l2448:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2392
+	JNE l2448
 	MOVQ R15, R12
 	MOVQ $8, DX
-l2393:
+l2449:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2393
-l2391:
+	JNE l2449
+l2447:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -35888,37 +36168,21 @@ l2391:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2394
+	BTQ $4, DX; JCC l2450
+	MOVQ $0, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $56, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2451
+	ADDQ $64, R13
+	JMP l2452
+l2451:
+	ADDQ (step_b+operand_next)(DI), R13
+l2452:
 	MOVQ (step_k)(DI), DX
-l2395:
-	VMOVUPS 0(R12), Z9
-	VBROADCASTSD 0(SI), Z8
-	VFMADD231PD Z9, Z8, Z0
-	VBROADCASTSD 0(SI)(R10*1), Z8
-	VFMADD231PD Z9, Z8, Z1
-	VBROADCASTSD 0(SI)(R10*2), Z8
-	VFMADD231PD Z9, Z8, Z2
-	VBROADCASTSD 0(R8), Z8
-	VFMADD231PD Z9, Z8, Z3
-	VBROADCASTSD 0(R8)(R10*1), Z8
-	VFMADD231PD Z9, Z8, Z4
-	VBROADCASTSD 0(R8)(R10*2), Z8
-	VFMADD231PD Z9, Z8, Z5
-	VBROADCASTSD 0(R9), Z8
-	VFMADD231PD Z9, Z8, Z6
-	VBROADCASTSD 0(R9)(R10*1), Z8
-	VFMADD231PD Z9, Z8, Z7
-	PREFETCHT1 120(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R11, R9
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2395
-	JMP l2396
-l2394:
-	MOVQ (step_k)(DI), DX
-l2397:
+l2453:
 	VMOVUPS 0(R12), Z9
 	VBROADCASTSD 0(SI), Z8
 	VFMADD231PD Z9, Z8, Z0
@@ -35939,15 +36203,44 @@ l2397:
 	ADDQ R11, SI
 	ADDQ R11, R8
 	ADDQ R11, R9
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2453
+	JMP l2454
+l2450:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2455:
+	VMOVUPS 0(R12), Z9
+	VBROADCASTSD 0(SI), Z8
+	VFMADD231PD Z9, Z8, Z0
+	VBROADCASTSD 0(SI)(R10*1), Z8
+	VFMADD231PD Z9, Z8, Z1
+	VBROADCASTSD 0(SI)(R10*2), Z8
+	VFMADD231PD Z9, Z8, Z2
+	VBROADCASTSD 0(R8), Z8
+	VFMADD231PD Z9, Z8, Z3
+	VBROADCASTSD 0(R8)(R10*1), Z8
+	VFMADD231PD Z9, Z8, Z4
+	VBROADCASTSD 0(R8)(R10*2), Z8
+	VFMADD231PD Z9, Z8, Z5
+	VBROADCASTSD 0(R9), Z8
+	VFMADD231PD Z9, Z8, Z6
+	VBROADCASTSD 0(R9)(R10*1), Z8
+	VFMADD231PD Z9, Z8, Z7
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2397
-l2396:
+	JNE l2455
+l2454:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2398
+	BTQ $0, DX; JCC l2456
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l2399
-	BTQ $2, DX; JCC l2400
+	BTQ $1, DX; JCC l2457
+	BTQ $2, DX; JCC l2458
 	VBROADCASTSD (step_beta)(DI), Z9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -35991,8 +36284,8 @@ l2396:
 	VMOVUPS Z10, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2401
-l2400:
+	JMP l2459
+l2458:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -36035,9 +36328,9 @@ l2400:
 	VMOVUPS Z10, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2401:
-	JMP l2402
-l2399:
+l2459:
+	JMP l2460
+l2457:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -36063,10 +36356,10 @@ l2399:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ DX, R14
-l2402:
-	JMP l2403
-l2398:
-	BTQ $1, DX; JCC l2404
+l2460:
+	JMP l2461
+l2456:
+	BTQ $1, DX; JCC l2462
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -36109,8 +36402,8 @@ l2398:
 	VMOVUPS Z10, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2405
-l2404:
+	JMP l2463
+l2462:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
@@ -36128,53 +36421,52 @@ l2404:
 	ADDQ DX, R14
 	VMOVUPS Z7, 0(R14)
 	ADDQ DX, R14
-l2405:
-l2403:
+l2463:
+l2461:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2390
+	JNE l2446
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2389
+	JNE l2445
 	RET
 
 TEXT product8x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2406:
+l2464:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2407:
+l2465:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2408
+	BTQ $3, DX; JCC l2466
 	MOVQ R14, R12
 	MOVQ $8, DX
-l2409:
+l2467:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2409
+	JNE l2467
 	MOVQ R15, R12
 	MOVQ $8, DX
-l2410:
+l2468:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2410
-l2408:
+	JNE l2468
+l2466:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -36194,47 +36486,21 @@ l2408:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ (step_flags)(DI), DX
-	BTQ $4, DX; JCC l2411
+	BTQ $4, DX; JCC l2469
+	MOVQ $1, R13
+	ANDQ CX, R13
+	MOVQ $-64, DX
+	IMULQ DX, R13
+	ADDQ $120, R13
+	LEAQ -1(AX), DX
+	TESTQ DX, DX; JEQ l2470
+	ADDQ $128, R13
+	JMP l2471
+l2470:
+	ADDQ (step_b+operand_next)(DI), R13
+l2471:
 	MOVQ (step_k)(DI), DX
-l2412:
-	VMOVUPS 0(R12), Z17
-	VMOVUPS 64(R12), Z18
-	VBROADCASTSD 0(SI), Z16
-	VFMADD231PD Z17, Z16, Z0
-	VFMADD231PD Z18, Z16, Z1
-	VBROADCASTSD 0(SI)(R10*1), Z16
-	VFMADD231PD Z17, Z16, Z2
-	VFMADD231PD Z18, Z16, Z3
-	VBROADCASTSD 0(SI)(R10*2), Z16
-	VFMADD231PD Z17, Z16, Z4
-	VFMADD231PD Z18, Z16, Z5
-	VBROADCASTSD 0(R8), Z16
-	VFMADD231PD Z17, Z16, Z6
-	VFMADD231PD Z18, Z16, Z7
-	VBROADCASTSD 0(R8)(R10*1), Z16
-	VFMADD231PD Z17, Z16, Z8
-	VFMADD231PD Z18, Z16, Z9
-	VBROADCASTSD 0(R8)(R10*2), Z16
-	VFMADD231PD Z17, Z16, Z10
-	VFMADD231PD Z18, Z16, Z11
-	VBROADCASTSD 0(R9), Z16
-	VFMADD231PD Z17, Z16, Z12
-	VFMADD231PD Z18, Z16, Z13
-	VBROADCASTSD 0(R9)(R10*1), Z16
-	VFMADD231PD Z17, Z16, Z14
-	VFMADD231PD Z18, Z16, Z15
-	PREFETCHT1 248(R12)
-	PREFETCHT1 184(R12)
-	ADDQ R11, SI
-	ADDQ R11, R8
-	ADDQ R11, R9
-	ADDQ R13, R12
-	DECQ DX
-	JNE l2412
-	JMP l2413
-l2411:
-	MOVQ (step_k)(DI), DX
-l2414:
+l2472:
 	VMOVUPS 0(R12), Z17
 	VMOVUPS 64(R12), Z18
 	VBROADCASTSD 0(SI), Z16
@@ -36264,15 +36530,53 @@ l2414:
 	ADDQ R11, SI
 	ADDQ R11, R8
 	ADDQ R11, R9
+	PREFETCHT1 0(R12)(R13*1)
+	ADDQ (step_b+operand_row)(DI), R12
+	DECQ DX
+	JNE l2472
+	JMP l2473
+l2469:
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_k)(DI), DX
+l2474:
+	VMOVUPS 0(R12), Z17
+	VMOVUPS 64(R12), Z18
+	VBROADCASTSD 0(SI), Z16
+	VFMADD231PD Z17, Z16, Z0
+	VFMADD231PD Z18, Z16, Z1
+	VBROADCASTSD 0(SI)(R10*1), Z16
+	VFMADD231PD Z17, Z16, Z2
+	VFMADD231PD Z18, Z16, Z3
+	VBROADCASTSD 0(SI)(R10*2), Z16
+	VFMADD231PD Z17, Z16, Z4
+	VFMADD231PD Z18, Z16, Z5
+	VBROADCASTSD 0(R8), Z16
+	VFMADD231PD Z17, Z16, Z6
+	VFMADD231PD Z18, Z16, Z7
+	VBROADCASTSD 0(R8)(R10*1), Z16
+	VFMADD231PD Z17, Z16, Z8
+	VFMADD231PD Z18, Z16, Z9
+	VBROADCASTSD 0(R8)(R10*2), Z16
+	VFMADD231PD Z17, Z16, Z10
+	VFMADD231PD Z18, Z16, Z11
+	VBROADCASTSD 0(R9), Z16
+	VFMADD231PD Z17, Z16, Z12
+	VFMADD231PD Z18, Z16, Z13
+	VBROADCASTSD 0(R9)(R10*1), Z16
+	VFMADD231PD Z17, Z16, Z14
+	VFMADD231PD Z18, Z16, Z15
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2414
-l2413:
+	JNE l2474
+l2473:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2415
+	BTQ $0, DX; JCC l2475
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l2416
-	BTQ $2, DX; JCC l2417
+	BTQ $1, DX; JCC l2476
+	BTQ $2, DX; JCC l2477
 	VBROADCASTSD (step_beta)(DI), Z17
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -36340,8 +36644,8 @@ l2413:
 	VMOVUPS Z18, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2418
-l2417:
+	JMP l2478
+l2477:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -36408,9 +36712,9 @@ l2417:
 	VMOVUPS Z18, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2418:
-	JMP l2419
-l2416:
+l2478:
+	JMP l2479
+l2476:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -36452,10 +36756,10 @@ l2416:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 64(R14)
 	ADDQ DX, R14
-l2419:
-	JMP l2420
-l2415:
-	BTQ $1, DX; JCC l2421
+l2479:
+	JMP l2480
+l2475:
+	BTQ $1, DX; JCC l2481
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -36522,8 +36826,8 @@ l2415:
 	VMOVUPS Z18, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2422
-l2421:
+	JMP l2482
+l2481:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -36549,28 +36853,28 @@ l2421:
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS Z15, 64(R14)
 	ADDQ DX, R14
-l2422:
-l2420:
+l2482:
+l2480:
 	ADDQ (step_advance)(DI), SI
 	DECQ CX
-	JNE l2407
+	JNE l2465
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2406
+	JNE l2464
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2423
+	BTQ $0, DX; JCC l2483
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l2424
-	BTQ $2, DX; JCC l2425
+	BTQ $1, DX; JCC l2484
+	BTQ $2, DX; JCC l2485
 	VBROADCASTSD (step_beta)(DI), Z3
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2426:
+l2486:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -36579,19 +36883,19 @@ l2426:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2427:
+l2487:
 	VXORPD Z0, Z0, Z0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2428
-l2429:
+	TESTQ DX, DX; JEQ l2488
+l2489:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z1
 	VFMADD231PD 0(R12), Z1, Z0
 	DECQ DX
-	JNE l2429
-l2428:
+	JNE l2489
+l2488:
 	ADDQ $16, SI
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -36599,15 +36903,15 @@ l2428:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2427
+	JNE l2487
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2426
-	JMP l2430
-l2425:
+	JNE l2486
+	JMP l2490
+l2485:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2431:
+l2491:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -36616,19 +36920,19 @@ l2431:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2432:
+l2492:
 	VXORPD Z0, Z0, Z0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2433
-l2434:
+	TESTQ DX, DX; JEQ l2493
+l2494:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z1
 	VFMADD231PD 0(R12), Z1, Z0
 	DECQ DX
-	JNE l2434
-l2433:
+	JNE l2494
+l2493:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -36636,16 +36940,16 @@ l2433:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2432
+	JNE l2492
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2431
-l2430:
-	JMP l2435
-l2424:
+	JNE l2491
+l2490:
+	JMP l2495
+l2484:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2436:
+l2496:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -36654,35 +36958,35 @@ l2436:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2437:
+l2497:
 	VXORPD Z0, Z0, Z0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2438
-l2439:
+	TESTQ DX, DX; JEQ l2498
+l2499:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z1
 	VFMADD231PD 0(R12), Z1, Z0
 	DECQ DX
-	JNE l2439
-l2438:
+	JNE l2499
+l2498:
 	ADDQ $16, SI
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2437
+	JNE l2497
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2436
-l2435:
-	JMP l2440
-l2423:
-	BTQ $1, DX; JCC l2441
+	JNE l2496
+l2495:
+	JMP l2500
+l2483:
+	BTQ $1, DX; JCC l2501
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2442:
+l2502:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -36691,19 +36995,19 @@ l2442:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2443:
+l2503:
 	VXORPD Z0, Z0, Z0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2444
-l2445:
+	TESTQ DX, DX; JEQ l2504
+l2505:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z1
 	VFMADD231PD 0(R12), Z1, Z0
 	DECQ DX
-	JNE l2445
-l2444:
+	JNE l2505
+l2504:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
@@ -36711,15 +37015,15 @@ l2444:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2443
+	JNE l2503
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2442
-	JMP l2446
-l2441:
+	JNE l2502
+	JMP l2506
+l2501:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2447:
+l2507:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -36728,43 +37032,43 @@ l2447:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2448:
+l2508:
 	VXORPD Z0, Z0, Z0
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2449
-l2450:
+	TESTQ DX, DX; JEQ l2509
+l2510:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z1
 	VFMADD231PD 0(R12), Z1, Z0
 	DECQ DX
-	JNE l2450
-l2449:
+	JNE l2510
+l2509:
 	ADDQ $16, SI
 	VMOVUPS Z0, 0(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2448
+	JNE l2508
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2447
-l2446:
-l2440:
+	JNE l2507
+l2506:
+l2500:
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2451
+	BTQ $0, DX; JCC l2511
 	VBROADCASTSD (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l2452
-	BTQ $2, DX; JCC l2453
+	BTQ $1, DX; JCC l2512
+	BTQ $2, DX; JCC l2513
 	VBROADCASTSD (step_beta)(DI), Z4
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2454:
+l2514:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -36773,12 +37077,12 @@ l2454:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2455:
+l2515:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2456
-l2457:
+	TESTQ DX, DX; JEQ l2516
+l2517:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -36786,8 +37090,8 @@ l2457:
 	VFMADD231PD 0(R12), Z2, Z0
 	VFMADD231PD 64(R12), Z2, Z1
 	DECQ DX
-	JNE l2457
-l2456:
+	JNE l2517
+l2516:
 	ADDQ $16, SI
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z0, Z3, Z5
@@ -36798,15 +37102,15 @@ l2456:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2455
+	JNE l2515
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2454
-	JMP l2458
-l2453:
+	JNE l2514
+	JMP l2518
+l2513:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2459:
+l2519:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -36815,12 +37119,12 @@ l2459:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2460:
+l2520:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2461
-l2462:
+	TESTQ DX, DX; JEQ l2521
+l2522:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -36828,8 +37132,8 @@ l2462:
 	VFMADD231PD 0(R12), Z2, Z0
 	VFMADD231PD 64(R12), Z2, Z1
 	DECQ DX
-	JNE l2462
-l2461:
+	JNE l2522
+l2521:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z5
 	VFMADD231PD Z0, Z3, Z5
@@ -36840,16 +37144,16 @@ l2461:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2460
+	JNE l2520
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2459
-l2458:
-	JMP l2463
-l2452:
+	JNE l2519
+l2518:
+	JMP l2523
+l2512:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2464:
+l2524:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -36858,12 +37162,12 @@ l2464:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2465:
+l2525:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2466
-l2467:
+	TESTQ DX, DX; JEQ l2526
+l2527:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -36871,8 +37175,8 @@ l2467:
 	VFMADD231PD 0(R12), Z2, Z0
 	VFMADD231PD 64(R12), Z2, Z1
 	DECQ DX
-	JNE l2467
-l2466:
+	JNE l2527
+l2526:
 	ADDQ $16, SI
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -36880,17 +37184,17 @@ l2466:
 	VMOVUPS Z5, 64(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2465
+	JNE l2525
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2464
-l2463:
-	JMP l2468
-l2451:
-	BTQ $1, DX; JCC l2469
+	JNE l2524
+l2523:
+	JMP l2528
+l2511:
+	BTQ $1, DX; JCC l2529
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2470:
+l2530:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -36899,12 +37203,12 @@ l2470:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2471:
+l2531:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2472
-l2473:
+	TESTQ DX, DX; JEQ l2532
+l2533:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -36912,8 +37216,8 @@ l2473:
 	VFMADD231PD 0(R12), Z2, Z0
 	VFMADD231PD 64(R12), Z2, Z1
 	DECQ DX
-	JNE l2473
-l2472:
+	JNE l2533
+l2532:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z5
 	VADDPD Z0, Z5, Z5
@@ -36924,15 +37228,15 @@ l2472:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2471
+	JNE l2531
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2470
-	JMP l2474
-l2469:
+	JNE l2530
+	JMP l2534
+l2529:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2475:
+l2535:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -36941,12 +37245,12 @@ l2475:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2476:
+l2536:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2477
-l2478:
+	TESTQ DX, DX; JEQ l2537
+l2538:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -36954,33 +37258,33 @@ l2478:
 	VFMADD231PD 0(R12), Z2, Z0
 	VFMADD231PD 64(R12), Z2, Z1
 	DECQ DX
-	JNE l2478
-l2477:
+	JNE l2538
+l2537:
 	ADDQ $16, SI
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2476
+	JNE l2536
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2475
-l2474:
-l2468:
+	JNE l2535
+l2534:
+l2528:
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2479
+	BTQ $0, DX; JCC l2539
 	VBROADCASTSD (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l2480
-	BTQ $2, DX; JCC l2481
+	BTQ $1, DX; JCC l2540
+	BTQ $2, DX; JCC l2541
 	VBROADCASTSD (step_beta)(DI), Z6
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2482:
+l2542:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -36989,14 +37293,14 @@ l2482:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2483:
+l2543:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2484
-l2485:
+	TESTQ DX, DX; JEQ l2544
+l2545:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -37006,8 +37310,8 @@ l2485:
 	VFMADD231PD 128(R12), Z4, Z2
 	VFMADD231PD 192(R12), Z4, Z3
 	DECQ DX
-	JNE l2485
-l2484:
+	JNE l2545
+l2544:
 	ADDQ $16, SI
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z0, Z5, Z7
@@ -37024,15 +37328,15 @@ l2484:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2483
+	JNE l2543
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2482
-	JMP l2486
-l2481:
+	JNE l2542
+	JMP l2546
+l2541:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2487:
+l2547:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37041,14 +37345,14 @@ l2487:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2488:
+l2548:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2489
-l2490:
+	TESTQ DX, DX; JEQ l2549
+l2550:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -37058,8 +37362,8 @@ l2490:
 	VFMADD231PD 128(R12), Z4, Z2
 	VFMADD231PD 192(R12), Z4, Z3
 	DECQ DX
-	JNE l2490
-l2489:
+	JNE l2550
+l2549:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z0, Z5, Z7
@@ -37076,16 +37380,16 @@ l2489:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2488
+	JNE l2548
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2487
-l2486:
-	JMP l2491
-l2480:
+	JNE l2547
+l2546:
+	JMP l2551
+l2540:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2492:
+l2552:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37094,14 +37398,14 @@ l2492:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2493:
+l2553:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2494
-l2495:
+	TESTQ DX, DX; JEQ l2554
+l2555:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -37111,8 +37415,8 @@ l2495:
 	VFMADD231PD 128(R12), Z4, Z2
 	VFMADD231PD 192(R12), Z4, Z3
 	DECQ DX
-	JNE l2495
-l2494:
+	JNE l2555
+l2554:
 	ADDQ $16, SI
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -37124,17 +37428,17 @@ l2494:
 	VMOVUPS Z7, 192(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2493
+	JNE l2553
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2492
-l2491:
-	JMP l2496
-l2479:
-	BTQ $1, DX; JCC l2497
+	JNE l2552
+l2551:
+	JMP l2556
+l2539:
+	BTQ $1, DX; JCC l2557
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2498:
+l2558:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37143,14 +37447,14 @@ l2498:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2499:
+l2559:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2500
-l2501:
+	TESTQ DX, DX; JEQ l2560
+l2561:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -37160,8 +37464,8 @@ l2501:
 	VFMADD231PD 128(R12), Z4, Z2
 	VFMADD231PD 192(R12), Z4, Z3
 	DECQ DX
-	JNE l2501
-l2500:
+	JNE l2561
+l2560:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z7
 	VADDPD Z0, Z7, Z7
@@ -37178,15 +37482,15 @@ l2500:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2499
+	JNE l2559
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2498
-	JMP l2502
-l2497:
+	JNE l2558
+	JMP l2562
+l2557:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2503:
+l2563:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37195,14 +37499,14 @@ l2503:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2504:
+l2564:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2505
-l2506:
+	TESTQ DX, DX; JEQ l2565
+l2566:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -37212,8 +37516,8 @@ l2506:
 	VFMADD231PD 128(R12), Z4, Z2
 	VFMADD231PD 192(R12), Z4, Z3
 	DECQ DX
-	JNE l2506
-l2505:
+	JNE l2566
+l2565:
 	ADDQ $16, SI
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -37221,26 +37525,26 @@ l2505:
 	VMOVUPS Z3, 192(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2504
+	JNE l2564
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2503
-l2502:
-l2496:
+	JNE l2563
+l2562:
+l2556:
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_row)(DI), R10
 	MOVQ (step_d+operand_row)(DI), R11
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2507
+	BTQ $0, DX; JCC l2567
 	VBROADCASTSD (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l2508
-	BTQ $2, DX; JCC l2509
+	BTQ $1, DX; JCC l2568
+	BTQ $2, DX; JCC l2569
 	VBROADCASTSD (step_beta)(DI), Z10
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2510:
+l2570:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37249,7 +37553,7 @@ l2510:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2511:
+l2571:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -37259,8 +37563,8 @@ l2511:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2512
-l2513:
+	TESTQ DX, DX; JEQ l2572
+l2573:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -37274,8 +37578,8 @@ l2513:
 	VFMADD231PD 384(R12), Z8, Z6
 	VFMADD231PD 448(R12), Z8, Z7
 	DECQ DX
-	JNE l2513
-l2512:
+	JNE l2573
+l2572:
 	ADDQ $16, SI
 	VMULPD 0(R15), Z10, Z11
 	VFMADD231PD Z0, Z9, Z11
@@ -37304,15 +37608,15 @@ l2512:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2511
+	JNE l2571
 	ADDQ $512, BX
 	DECQ AX
-	JNE l2510
-	JMP l2514
-l2509:
+	JNE l2570
+	JMP l2574
+l2569:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2515:
+l2575:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37321,7 +37625,7 @@ l2515:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2516:
+l2576:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -37331,8 +37635,8 @@ l2516:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2517
-l2518:
+	TESTQ DX, DX; JEQ l2577
+l2578:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -37346,8 +37650,8 @@ l2518:
 	VFMADD231PD 384(R12), Z8, Z6
 	VFMADD231PD 448(R12), Z8, Z7
 	DECQ DX
-	JNE l2518
-l2517:
+	JNE l2578
+l2577:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z11
 	VFMADD231PD Z0, Z9, Z11
@@ -37376,16 +37680,16 @@ l2517:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2516
+	JNE l2576
 	ADDQ $512, BX
 	DECQ AX
-	JNE l2515
-l2514:
-	JMP l2519
-l2508:
+	JNE l2575
+l2574:
+	JMP l2579
+l2568:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2520:
+l2580:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37394,7 +37698,7 @@ l2520:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2521:
+l2581:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -37404,8 +37708,8 @@ l2521:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2522
-l2523:
+	TESTQ DX, DX; JEQ l2582
+l2583:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -37419,8 +37723,8 @@ l2523:
 	VFMADD231PD 384(R12), Z8, Z6
 	VFMADD231PD 448(R12), Z8, Z7
 	DECQ DX
-	JNE l2523
-l2522:
+	JNE l2583
+l2582:
 	ADDQ $16, SI
 	VMULPD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -37440,17 +37744,17 @@ l2522:
 	VMOVUPS Z11, 448(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2521
+	JNE l2581
 	ADDQ $512, BX
 	DECQ AX
-	JNE l2520
-l2519:
-	JMP l2524
-l2507:
-	BTQ $1, DX; JCC l2525
+	JNE l2580
+l2579:
+	JMP l2584
+l2567:
+	BTQ $1, DX; JCC l2585
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2526:
+l2586:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37459,7 +37763,7 @@ l2526:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2527:
+l2587:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -37469,8 +37773,8 @@ l2527:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2528
-l2529:
+	TESTQ DX, DX; JEQ l2588
+l2589:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -37484,8 +37788,8 @@ l2529:
 	VFMADD231PD 384(R12), Z8, Z6
 	VFMADD231PD 448(R12), Z8, Z7
 	DECQ DX
-	JNE l2529
-l2528:
+	JNE l2589
+l2588:
 	ADDQ $16, SI
 	VMOVUPS 0(R15), Z11
 	VADDPD Z0, Z11, Z11
@@ -37514,15 +37818,15 @@ l2528:
 	ADDQ R10, R14
 	ADDQ R11, R15
 	DECQ CX
-	JNE l2527
+	JNE l2587
 	ADDQ $512, BX
 	DECQ AX
-	JNE l2526
-	JMP l2530
-l2525:
+	JNE l2586
+	JMP l2590
+l2585:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2531:
+l2591:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37531,7 +37835,7 @@ l2531:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2532:
+l2592:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -37541,8 +37845,8 @@ l2532:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ 0(SI), DX
-	TESTQ DX, DX; JEQ l2533
-l2534:
+	TESTQ DX, DX; JEQ l2593
+l2594:
 	ADDQ $16, SI
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
@@ -37556,8 +37860,8 @@ l2534:
 	VFMADD231PD 384(R12), Z8, Z6
 	VFMADD231PD 448(R12), Z8, Z7
 	DECQ DX
-	JNE l2534
-l2533:
+	JNE l2594
+l2593:
 	ADDQ $16, SI
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -37569,12 +37873,12 @@ l2533:
 	VMOVUPS Z7, 448(R14)
 	ADDQ R10, R14
 	DECQ CX
-	JNE l2532
+	JNE l2592
 	ADDQ $512, BX
 	DECQ AX
-	JNE l2531
-l2530:
-l2524:
+	JNE l2591
+l2590:
+l2584:
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -37582,7 +37886,7 @@ TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2535:
+l2595:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37593,18 +37897,18 @@ l2535:
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l2536:
+l2596:
 	VMOVUPS 0(SI), Z1
 	VFMADD231PD 0(R12), Z1, Z0
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2536
+	JNE l2596
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2537
+	BTQ $0, DX; JCC l2597
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l2538
-	BTQ $2, DX; JCC l2539
+	BTQ $1, DX; JCC l2598
+	BTQ $2, DX; JCC l2599
 	VBROADCASTSD (step_beta)(DI), Z2
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -37613,8 +37917,8 @@ l2536:
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2540
-l2539:
+	JMP l2600
+l2599:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
@@ -37622,17 +37926,17 @@ l2539:
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2540:
-	JMP l2541
-l2538:
+l2600:
+	JMP l2601
+l2598:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
-l2541:
-	JMP l2542
-l2537:
-	BTQ $1, DX; JCC l2543
+l2601:
+	JMP l2602
+l2597:
+	BTQ $1, DX; JCC l2603
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
@@ -37640,16 +37944,16 @@ l2537:
 	VMOVUPS Z3, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2544
-l2543:
+	JMP l2604
+l2603:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
-l2544:
-l2542:
+l2604:
+l2602:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2535
+	JNE l2595
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -37657,7 +37961,7 @@ TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2545:
+l2605:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37669,7 +37973,7 @@ l2545:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l2546:
+l2606:
 	VMOVUPS 0(SI), Z2
 	VFMADD231PD 0(R12), Z2, Z0
 	VMOVUPS 64(SI), Z2
@@ -37677,12 +37981,12 @@ l2546:
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2546
+	JNE l2606
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2547
+	BTQ $0, DX; JCC l2607
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l2548
-	BTQ $2, DX; JCC l2549
+	BTQ $1, DX; JCC l2608
+	BTQ $2, DX; JCC l2609
 	VBROADCASTSD (step_beta)(DI), Z3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -37694,8 +37998,8 @@ l2546:
 	VMOVUPS Z4, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2550
-l2549:
+	JMP l2610
+l2609:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
@@ -37706,19 +38010,19 @@ l2549:
 	VMOVUPS Z4, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2550:
-	JMP l2551
-l2548:
+l2610:
+	JMP l2611
+l2608:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ DX, R14
-l2551:
-	JMP l2552
-l2547:
-	BTQ $1, DX; JCC l2553
+l2611:
+	JMP l2612
+l2607:
+	BTQ $1, DX; JCC l2613
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
@@ -37729,17 +38033,17 @@ l2547:
 	VMOVUPS Z4, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2554
-l2553:
+	JMP l2614
+l2613:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ DX, R14
-l2554:
-l2552:
+l2614:
+l2612:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2545
+	JNE l2605
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -37747,7 +38051,7 @@ TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2555:
+l2615:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37761,7 +38065,7 @@ l2555:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l2556:
+l2616:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -37773,12 +38077,12 @@ l2556:
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2556
+	JNE l2616
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2557
+	BTQ $0, DX; JCC l2617
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l2558
-	BTQ $2, DX; JCC l2559
+	BTQ $1, DX; JCC l2618
+	BTQ $2, DX; JCC l2619
 	VBROADCASTSD (step_beta)(DI), Z5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -37796,8 +38100,8 @@ l2556:
 	VMOVUPS Z6, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2560
-l2559:
+	JMP l2620
+l2619:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -37814,9 +38118,9 @@ l2559:
 	VMOVUPS Z6, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2560:
-	JMP l2561
-l2558:
+l2620:
+	JMP l2621
+l2618:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -37827,10 +38131,10 @@ l2558:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ DX, R14
-l2561:
-	JMP l2562
-l2557:
-	BTQ $1, DX; JCC l2563
+l2621:
+	JMP l2622
+l2617:
+	BTQ $1, DX; JCC l2623
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -37847,19 +38151,19 @@ l2557:
 	VMOVUPS Z6, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2564
-l2563:
+	JMP l2624
+l2623:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ DX, R14
-l2564:
-l2562:
+l2624:
+l2622:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2555
+	JNE l2615
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -37867,7 +38171,7 @@ TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2565:
+l2625:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -37885,7 +38189,7 @@ l2565:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l2566:
+l2626:
 	VMOVUPS 0(SI), Z8
 	VFMADD231PD 0(R12), Z8, Z0
 	VMOVUPS 64(SI), Z8
@@ -37905,12 +38209,12 @@ l2566:
 	ADDQ R10, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2566
+	JNE l2626
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2567
+	BTQ $0, DX; JCC l2627
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l2568
-	BTQ $2, DX; JCC l2569
+	BTQ $1, DX; JCC l2628
+	BTQ $2, DX; JCC l2629
 	VBROADCASTSD (step_beta)(DI), Z9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -37940,8 +38244,8 @@ l2566:
 	VMOVUPS Z10, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2570
-l2569:
+	JMP l2630
+l2629:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -37970,9 +38274,9 @@ l2569:
 	VMOVUPS Z10, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2570:
-	JMP l2571
-l2568:
+l2630:
+	JMP l2631
+l2628:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -37991,10 +38295,10 @@ l2568:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ DX, R14
-l2571:
-	JMP l2572
-l2567:
-	BTQ $1, DX; JCC l2573
+l2631:
+	JMP l2632
+l2627:
+	BTQ $1, DX; JCC l2633
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -38023,8 +38327,8 @@ l2567:
 	VMOVUPS Z10, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2574
-l2573:
+	JMP l2634
+l2633:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -38035,11 +38339,11 @@ l2573:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ DX, R14
-l2574:
-l2572:
+l2634:
+l2632:
 	ADDQ $512, BX
 	DECQ AX
-	JNE l2565
+	JNE l2625
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38054,7 +38358,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2575:
+l2635:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -38063,31 +38367,31 @@ l2575:
 	ANDNQ BX, DX, BX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l2576
-l2577:
+	TESTQ AX, AX; JEQ l2636
+l2637:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l2577
-l2576:
-	TESTQ BX, BX; JEQ l2578
-l2579:
+	JNE l2637
+l2636:
+	TESTQ BX, BX; JEQ l2638
+l2639:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l2579
-l2578:
+	JNE l2639
+l2638:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2580
-l2581:
+	TESTQ DX, DX; JEQ l2640
+l2641:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z2
 	VBROADCASTSD 0(R11)(R9*8), Z3
@@ -38097,13 +38401,13 @@ l2581:
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l2581
-l2580:
+	JNE l2641
+l2640:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2582
+	BTQ $0, DX; JCC l2642
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l2583
-	BTQ $2, DX; JCC l2584
+	BTQ $1, DX; JCC l2643
+	BTQ $2, DX; JCC l2644
 	VBROADCASTSD (step_beta)(DI), Z3
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -38117,8 +38421,8 @@ l2580:
 	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2585
-l2584:
+	JMP l2645
+l2644:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
@@ -38131,9 +38435,9 @@ l2584:
 	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2585:
-	JMP l2586
-l2583:
+l2645:
+	JMP l2646
+l2643:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -38141,10 +38445,10 @@ l2583:
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
-l2586:
-	JMP l2587
-l2582:
-	BTQ $1, DX; JCC l2588
+l2646:
+	JMP l2647
+l2642:
+	BTQ $1, DX; JCC l2648
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
@@ -38157,19 +38461,19 @@ l2582:
 	VMOVUPS Z4, 0(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2589
-l2588:
+	JMP l2649
+l2648:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ DX, R14
-l2589:
-l2587:
+l2649:
+l2647:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2575
+	JNE l2635
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38184,7 +38488,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2590:
+l2650:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -38195,8 +38499,8 @@ l2590:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l2591
-l2592:
+	TESTQ AX, AX; JEQ l2651
+l2652:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z4
 	IMULQ R13, R9
@@ -38204,10 +38508,10 @@ l2592:
 	VFMADD231PD 0(R9), Z4, Z0
 	VFMADD231PD 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l2592
-l2591:
-	TESTQ BX, BX; JEQ l2593
-l2594:
+	JNE l2652
+l2651:
+	TESTQ BX, BX; JEQ l2653
+l2654:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z5
 	IMULQ R13, R9
@@ -38215,13 +38519,13 @@ l2594:
 	VFMADD231PD 0(R9), Z5, Z2
 	VFMADD231PD 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l2594
-l2593:
+	JNE l2654
+l2653:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2595
-l2596:
+	TESTQ DX, DX; JEQ l2655
+l2656:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z4
 	VBROADCASTSD 0(R11)(R9*8), Z5
@@ -38234,13 +38538,13 @@ l2596:
 	VFMADD231PD Z6, Z4, Z1
 	VFMADD231PD Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l2596
-l2595:
+	JNE l2656
+l2655:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2597
+	BTQ $0, DX; JCC l2657
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l2598
-	BTQ $2, DX; JCC l2599
+	BTQ $1, DX; JCC l2658
+	BTQ $2, DX; JCC l2659
 	VBROADCASTSD (step_beta)(DI), Z5
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -38260,8 +38564,8 @@ l2595:
 	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2600
-l2599:
+	JMP l2660
+l2659:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -38280,9 +38584,9 @@ l2599:
 	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2600:
-	JMP l2601
-l2598:
+l2660:
+	JMP l2661
+l2658:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -38294,10 +38598,10 @@ l2598:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
-l2601:
-	JMP l2602
-l2597:
-	BTQ $1, DX; JCC l2603
+l2661:
+	JMP l2662
+l2657:
+	BTQ $1, DX; JCC l2663
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
@@ -38316,8 +38620,8 @@ l2597:
 	VMOVUPS Z6, 64(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2604
-l2603:
+	JMP l2664
+l2663:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -38325,12 +38629,12 @@ l2603:
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ DX, R14
-l2604:
-l2602:
+l2664:
+l2662:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2590
+	JNE l2650
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38345,7 +38649,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2605:
+l2665:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -38358,8 +38662,8 @@ l2605:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l2606
-l2607:
+	TESTQ AX, AX; JEQ l2666
+l2667:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z6
 	IMULQ R13, R9
@@ -38368,10 +38672,10 @@ l2607:
 	VFMADD231PD 64(R9), Z6, Z1
 	VFMADD231PD 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l2607
-l2606:
-	TESTQ BX, BX; JEQ l2608
-l2609:
+	JNE l2667
+l2666:
+	TESTQ BX, BX; JEQ l2668
+l2669:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z7
 	IMULQ R13, R9
@@ -38380,13 +38684,13 @@ l2609:
 	VFMADD231PD 64(R9), Z7, Z4
 	VFMADD231PD 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l2609
-l2608:
+	JNE l2669
+l2668:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2610
-l2611:
+	TESTQ DX, DX; JEQ l2670
+l2671:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z6
 	VBROADCASTSD 0(R11)(R9*8), Z7
@@ -38402,13 +38706,13 @@ l2611:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l2611
-l2610:
+	JNE l2671
+l2670:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2612
+	BTQ $0, DX; JCC l2672
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l2613
-	BTQ $2, DX; JCC l2614
+	BTQ $1, DX; JCC l2673
+	BTQ $2, DX; JCC l2674
 	VBROADCASTSD (step_beta)(DI), Z7
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -38434,8 +38738,8 @@ l2610:
 	VMOVUPS Z8, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2615
-l2614:
+	JMP l2675
+l2674:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -38460,9 +38764,9 @@ l2614:
 	VMOVUPS Z8, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2615:
-	JMP l2616
-l2613:
+l2675:
+	JMP l2676
+l2673:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -38478,10 +38782,10 @@ l2613:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ DX, R14
-l2616:
-	JMP l2617
-l2612:
-	BTQ $1, DX; JCC l2618
+l2676:
+	JMP l2677
+l2672:
+	BTQ $1, DX; JCC l2678
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
@@ -38506,8 +38810,8 @@ l2612:
 	VMOVUPS Z8, 128(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2619
-l2618:
+	JMP l2679
+l2678:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -38517,12 +38821,12 @@ l2618:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ DX, R14
-l2619:
-l2617:
+l2679:
+l2677:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2605
+	JNE l2665
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38537,7 +38841,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2620:
+l2680:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -38552,8 +38856,8 @@ l2620:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l2621
-l2622:
+	TESTQ AX, AX; JEQ l2681
+l2682:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z8
 	IMULQ R13, R9
@@ -38563,10 +38867,10 @@ l2622:
 	VFMADD231PD 128(R9), Z8, Z2
 	VFMADD231PD 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l2622
-l2621:
-	TESTQ BX, BX; JEQ l2623
-l2624:
+	JNE l2682
+l2681:
+	TESTQ BX, BX; JEQ l2683
+l2684:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z9
 	IMULQ R13, R9
@@ -38576,13 +38880,13 @@ l2624:
 	VFMADD231PD 128(R9), Z9, Z6
 	VFMADD231PD 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l2624
-l2623:
+	JNE l2684
+l2683:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2625
-l2626:
+	TESTQ DX, DX; JEQ l2685
+l2686:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z8
 	VBROADCASTSD 0(R11)(R9*8), Z9
@@ -38601,13 +38905,13 @@ l2626:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l2626
-l2625:
+	JNE l2686
+l2685:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2627
+	BTQ $0, DX; JCC l2687
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l2628
-	BTQ $2, DX; JCC l2629
+	BTQ $1, DX; JCC l2688
+	BTQ $2, DX; JCC l2689
 	VBROADCASTSD (step_beta)(DI), Z9
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -38639,8 +38943,8 @@ l2625:
 	VMOVUPS Z10, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2630
-l2629:
+	JMP l2690
+l2689:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -38671,9 +38975,9 @@ l2629:
 	VMOVUPS Z10, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2630:
-	JMP l2631
-l2628:
+l2690:
+	JMP l2691
+l2688:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -38693,10 +38997,10 @@ l2628:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ DX, R14
-l2631:
-	JMP l2632
-l2627:
-	BTQ $1, DX; JCC l2633
+l2691:
+	JMP l2692
+l2687:
+	BTQ $1, DX; JCC l2693
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
@@ -38727,8 +39031,8 @@ l2627:
 	VMOVUPS Z10, 192(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2634
-l2633:
+	JMP l2694
+l2693:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -38740,12 +39044,12 @@ l2633:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ DX, R14
-l2634:
-l2632:
+l2694:
+l2692:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2620
+	JNE l2680
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38760,7 +39064,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2635:
+l2695:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -38777,8 +39081,8 @@ l2635:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l2636
-l2637:
+	TESTQ AX, AX; JEQ l2696
+l2697:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z10
 	IMULQ R13, R9
@@ -38789,10 +39093,10 @@ l2637:
 	VFMADD231PD 192(R9), Z10, Z3
 	VFMADD231PD 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l2637
-l2636:
-	TESTQ BX, BX; JEQ l2638
-l2639:
+	JNE l2697
+l2696:
+	TESTQ BX, BX; JEQ l2698
+l2699:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z11
 	IMULQ R13, R9
@@ -38803,13 +39107,13 @@ l2639:
 	VFMADD231PD 192(R9), Z11, Z8
 	VFMADD231PD 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l2639
-l2638:
+	JNE l2699
+l2698:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2640
-l2641:
+	TESTQ DX, DX; JEQ l2700
+l2701:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z10
 	VBROADCASTSD 0(R11)(R9*8), Z11
@@ -38831,13 +39135,13 @@ l2641:
 	VFMADD231PD Z12, Z10, Z4
 	VFMADD231PD Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l2641
-l2640:
+	JNE l2701
+l2700:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2642
+	BTQ $0, DX; JCC l2702
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l2643
-	BTQ $2, DX; JCC l2644
+	BTQ $1, DX; JCC l2703
+	BTQ $2, DX; JCC l2704
 	VBROADCASTSD (step_beta)(DI), Z11
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -38875,8 +39179,8 @@ l2640:
 	VMOVUPS Z12, 256(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2645
-l2644:
+	JMP l2705
+l2704:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
@@ -38913,9 +39217,9 @@ l2644:
 	VMOVUPS Z12, 256(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2645:
-	JMP l2646
-l2643:
+l2705:
+	JMP l2706
+l2703:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -38939,10 +39243,10 @@ l2643:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ DX, R14
-l2646:
-	JMP l2647
-l2642:
-	BTQ $1, DX; JCC l2648
+l2706:
+	JMP l2707
+l2702:
+	BTQ $1, DX; JCC l2708
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
@@ -38979,8 +39283,8 @@ l2642:
 	VMOVUPS Z12, 256(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2649
-l2648:
+	JMP l2709
+l2708:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -38994,1332 +39298,6 @@ l2648:
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ DX, R14
-l2649:
-l2647:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l2635
-	RET
-
-TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-l2650:
-	MOVQ SI, R11
-	ADDQ (step_a+operand_row)(DI), R11
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l2651
-l2652:
-	TZCNTQ AX, R9
-	VBROADCASTSD 0(SI)(R9*8), Z12
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z12, Z0
-	VFMADD231PD 64(R9), Z12, Z1
-	VFMADD231PD 128(R9), Z12, Z2
-	VFMADD231PD 192(R9), Z12, Z3
-	VFMADD231PD 256(R9), Z12, Z4
-	VFMADD231PD 320(R9), Z12, Z5
-	BLSRQ AX, AX
-	JNE l2652
-l2651:
-	TESTQ BX, BX; JEQ l2653
-l2654:
-	TZCNTQ BX, R9
-	VBROADCASTSD 0(R11)(R9*8), Z13
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z13, Z6
-	VFMADD231PD 64(R9), Z13, Z7
-	VFMADD231PD 128(R9), Z13, Z8
-	VFMADD231PD 192(R9), Z13, Z9
-	VFMADD231PD 256(R9), Z13, Z10
-	VFMADD231PD 320(R9), Z13, Z11
-	BLSRQ BX, BX
-	JNE l2654
-l2653:
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2655
-l2656:
-	TZCNTQ DX, R9
-	VBROADCASTSD 0(SI)(R9*8), Z12
-	VBROADCASTSD 0(R11)(R9*8), Z13
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z14
-	VFMADD231PD Z14, Z12, Z0
-	VFMADD231PD Z14, Z13, Z6
-	VMOVUPS 64(R9), Z14
-	VFMADD231PD Z14, Z12, Z1
-	VFMADD231PD Z14, Z13, Z7
-	VMOVUPS 128(R9), Z14
-	VFMADD231PD Z14, Z12, Z2
-	VFMADD231PD Z14, Z13, Z8
-	VMOVUPS 192(R9), Z14
-	VFMADD231PD Z14, Z12, Z3
-	VFMADD231PD Z14, Z13, Z9
-	VMOVUPS 256(R9), Z14
-	VFMADD231PD Z14, Z12, Z4
-	VFMADD231PD Z14, Z13, Z10
-	VMOVUPS 320(R9), Z14
-	VFMADD231PD Z14, Z12, Z5
-	VFMADD231PD Z14, Z13, Z11
-	BLSRQ DX, DX
-	JNE l2656
-l2655:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2657
-	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l2658
-	BTQ $2, DX; JCC l2659
-	VBROADCASTSD (step_beta)(DI), Z13
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPD 0(R15), Z13, Z14
-	VFMADD231PD Z0, Z12, Z14
-	VMOVUPS Z14, 0(R14)
-	VMULPD 64(R15), Z13, Z14
-	VFMADD231PD Z1, Z12, Z14
-	VMOVUPS Z14, 64(R14)
-	VMULPD 128(R15), Z13, Z14
-	VFMADD231PD Z2, Z12, Z14
-	VMOVUPS Z14, 128(R14)
-	VMULPD 192(R15), Z13, Z14
-	VFMADD231PD Z3, Z12, Z14
-	VMOVUPS Z14, 192(R14)
-	VMULPD 256(R15), Z13, Z14
-	VFMADD231PD Z4, Z12, Z14
-	VMOVUPS Z14, 256(R14)
-	VMULPD 320(R15), Z13, Z14
-	VFMADD231PD Z5, Z12, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPD 0(R15), Z13, Z14
-	VFMADD231PD Z6, Z12, Z14
-	VMOVUPS Z14, 0(R14)
-	VMULPD 64(R15), Z13, Z14
-	VFMADD231PD Z7, Z12, Z14
-	VMOVUPS Z14, 64(R14)
-	VMULPD 128(R15), Z13, Z14
-	VFMADD231PD Z8, Z12, Z14
-	VMOVUPS Z14, 128(R14)
-	VMULPD 192(R15), Z13, Z14
-	VFMADD231PD Z9, Z12, Z14
-	VMOVUPS Z14, 192(R14)
-	VMULPD 256(R15), Z13, Z14
-	VFMADD231PD Z10, Z12, Z14
-	VMOVUPS Z14, 256(R14)
-	VMULPD 320(R15), Z13, Z14
-	VFMADD231PD Z11, Z12, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2660
-l2659:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z14
-	VFMADD231PD Z0, Z12, Z14
-	VMOVUPS Z14, 0(R14)
-	VMOVUPS 64(R15), Z14
-	VFMADD231PD Z1, Z12, Z14
-	VMOVUPS Z14, 64(R14)
-	VMOVUPS 128(R15), Z14
-	VFMADD231PD Z2, Z12, Z14
-	VMOVUPS Z14, 128(R14)
-	VMOVUPS 192(R15), Z14
-	VFMADD231PD Z3, Z12, Z14
-	VMOVUPS Z14, 192(R14)
-	VMOVUPS 256(R15), Z14
-	VFMADD231PD Z4, Z12, Z14
-	VMOVUPS Z14, 256(R14)
-	VMOVUPS 320(R15), Z14
-	VFMADD231PD Z5, Z12, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z14
-	VFMADD231PD Z6, Z12, Z14
-	VMOVUPS Z14, 0(R14)
-	VMOVUPS 64(R15), Z14
-	VFMADD231PD Z7, Z12, Z14
-	VMOVUPS Z14, 64(R14)
-	VMOVUPS 128(R15), Z14
-	VFMADD231PD Z8, Z12, Z14
-	VMOVUPS Z14, 128(R14)
-	VMOVUPS 192(R15), Z14
-	VFMADD231PD Z9, Z12, Z14
-	VMOVUPS Z14, 192(R14)
-	VMOVUPS 256(R15), Z14
-	VFMADD231PD Z10, Z12, Z14
-	VMOVUPS Z14, 256(R14)
-	VMOVUPS 320(R15), Z14
-	VFMADD231PD Z11, Z12, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l2660:
-	JMP l2661
-l2658:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPD Z0, Z12, Z14
-	VMOVUPS Z14, 0(R14)
-	VMULPD Z1, Z12, Z14
-	VMOVUPS Z14, 64(R14)
-	VMULPD Z2, Z12, Z14
-	VMOVUPS Z14, 128(R14)
-	VMULPD Z3, Z12, Z14
-	VMOVUPS Z14, 192(R14)
-	VMULPD Z4, Z12, Z14
-	VMOVUPS Z14, 256(R14)
-	VMULPD Z5, Z12, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	VMULPD Z6, Z12, Z14
-	VMOVUPS Z14, 0(R14)
-	VMULPD Z7, Z12, Z14
-	VMOVUPS Z14, 64(R14)
-	VMULPD Z8, Z12, Z14
-	VMOVUPS Z14, 128(R14)
-	VMULPD Z9, Z12, Z14
-	VMOVUPS Z14, 192(R14)
-	VMULPD Z10, Z12, Z14
-	VMOVUPS Z14, 256(R14)
-	VMULPD Z11, Z12, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-l2661:
-	JMP l2662
-l2657:
-	BTQ $1, DX; JCC l2663
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z14
-	VADDPD Z0, Z14, Z14
-	VMOVUPS Z14, 0(R14)
-	VMOVUPS 64(R15), Z14
-	VADDPD Z1, Z14, Z14
-	VMOVUPS Z14, 64(R14)
-	VMOVUPS 128(R15), Z14
-	VADDPD Z2, Z14, Z14
-	VMOVUPS Z14, 128(R14)
-	VMOVUPS 192(R15), Z14
-	VADDPD Z3, Z14, Z14
-	VMOVUPS Z14, 192(R14)
-	VMOVUPS 256(R15), Z14
-	VADDPD Z4, Z14, Z14
-	VMOVUPS Z14, 256(R14)
-	VMOVUPS 320(R15), Z14
-	VADDPD Z5, Z14, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z14
-	VADDPD Z6, Z14, Z14
-	VMOVUPS Z14, 0(R14)
-	VMOVUPS 64(R15), Z14
-	VADDPD Z7, Z14, Z14
-	VMOVUPS Z14, 64(R14)
-	VMOVUPS 128(R15), Z14
-	VADDPD Z8, Z14, Z14
-	VMOVUPS Z14, 128(R14)
-	VMOVUPS 192(R15), Z14
-	VADDPD Z9, Z14, Z14
-	VMOVUPS Z14, 192(R14)
-	VMOVUPS 256(R15), Z14
-	VADDPD Z10, Z14, Z14
-	VMOVUPS Z14, 256(R14)
-	VMOVUPS 320(R15), Z14
-	VADDPD Z11, Z14, Z14
-	VMOVUPS Z14, 320(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2664
-l2663:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	VMOVUPS Z4, 256(R14)
-	VMOVUPS Z5, 320(R14)
-	ADDQ DX, R14
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS Z7, 64(R14)
-	VMOVUPS Z8, 128(R14)
-	VMOVUPS Z9, 192(R14)
-	VMOVUPS Z10, 256(R14)
-	VMOVUPS Z11, 320(R14)
-	ADDQ DX, R14
-l2664:
-l2662:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l2650
-	RET
-
-TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-l2665:
-	MOVQ SI, R11
-	ADDQ (step_a+operand_row)(DI), R11
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l2666
-l2667:
-	TZCNTQ AX, R9
-	VBROADCASTSD 0(SI)(R9*8), Z14
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z14, Z0
-	VFMADD231PD 64(R9), Z14, Z1
-	VFMADD231PD 128(R9), Z14, Z2
-	VFMADD231PD 192(R9), Z14, Z3
-	VFMADD231PD 256(R9), Z14, Z4
-	VFMADD231PD 320(R9), Z14, Z5
-	VFMADD231PD 384(R9), Z14, Z6
-	BLSRQ AX, AX
-	JNE l2667
-l2666:
-	TESTQ BX, BX; JEQ l2668
-l2669:
-	TZCNTQ BX, R9
-	VBROADCASTSD 0(R11)(R9*8), Z15
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z15, Z7
-	VFMADD231PD 64(R9), Z15, Z8
-	VFMADD231PD 128(R9), Z15, Z9
-	VFMADD231PD 192(R9), Z15, Z10
-	VFMADD231PD 256(R9), Z15, Z11
-	VFMADD231PD 320(R9), Z15, Z12
-	VFMADD231PD 384(R9), Z15, Z13
-	BLSRQ BX, BX
-	JNE l2669
-l2668:
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2670
-l2671:
-	TZCNTQ DX, R9
-	VBROADCASTSD 0(SI)(R9*8), Z14
-	VBROADCASTSD 0(R11)(R9*8), Z15
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z16
-	VFMADD231PD Z16, Z14, Z0
-	VFMADD231PD Z16, Z15, Z7
-	VMOVUPS 64(R9), Z16
-	VFMADD231PD Z16, Z14, Z1
-	VFMADD231PD Z16, Z15, Z8
-	VMOVUPS 128(R9), Z16
-	VFMADD231PD Z16, Z14, Z2
-	VFMADD231PD Z16, Z15, Z9
-	VMOVUPS 192(R9), Z16
-	VFMADD231PD Z16, Z14, Z3
-	VFMADD231PD Z16, Z15, Z10
-	VMOVUPS 256(R9), Z16
-	VFMADD231PD Z16, Z14, Z4
-	VFMADD231PD Z16, Z15, Z11
-	VMOVUPS 320(R9), Z16
-	VFMADD231PD Z16, Z14, Z5
-	VFMADD231PD Z16, Z15, Z12
-	VMOVUPS 384(R9), Z16
-	VFMADD231PD Z16, Z14, Z6
-	VFMADD231PD Z16, Z15, Z13
-	BLSRQ DX, DX
-	JNE l2671
-l2670:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2672
-	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l2673
-	BTQ $2, DX; JCC l2674
-	VBROADCASTSD (step_beta)(DI), Z15
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPD 0(R15), Z15, Z16
-	VFMADD231PD Z0, Z14, Z16
-	VMOVUPS Z16, 0(R14)
-	VMULPD 64(R15), Z15, Z16
-	VFMADD231PD Z1, Z14, Z16
-	VMOVUPS Z16, 64(R14)
-	VMULPD 128(R15), Z15, Z16
-	VFMADD231PD Z2, Z14, Z16
-	VMOVUPS Z16, 128(R14)
-	VMULPD 192(R15), Z15, Z16
-	VFMADD231PD Z3, Z14, Z16
-	VMOVUPS Z16, 192(R14)
-	VMULPD 256(R15), Z15, Z16
-	VFMADD231PD Z4, Z14, Z16
-	VMOVUPS Z16, 256(R14)
-	VMULPD 320(R15), Z15, Z16
-	VFMADD231PD Z5, Z14, Z16
-	VMOVUPS Z16, 320(R14)
-	VMULPD 384(R15), Z15, Z16
-	VFMADD231PD Z6, Z14, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPD 0(R15), Z15, Z16
-	VFMADD231PD Z7, Z14, Z16
-	VMOVUPS Z16, 0(R14)
-	VMULPD 64(R15), Z15, Z16
-	VFMADD231PD Z8, Z14, Z16
-	VMOVUPS Z16, 64(R14)
-	VMULPD 128(R15), Z15, Z16
-	VFMADD231PD Z9, Z14, Z16
-	VMOVUPS Z16, 128(R14)
-	VMULPD 192(R15), Z15, Z16
-	VFMADD231PD Z10, Z14, Z16
-	VMOVUPS Z16, 192(R14)
-	VMULPD 256(R15), Z15, Z16
-	VFMADD231PD Z11, Z14, Z16
-	VMOVUPS Z16, 256(R14)
-	VMULPD 320(R15), Z15, Z16
-	VFMADD231PD Z12, Z14, Z16
-	VMOVUPS Z16, 320(R14)
-	VMULPD 384(R15), Z15, Z16
-	VFMADD231PD Z13, Z14, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2675
-l2674:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z16
-	VFMADD231PD Z0, Z14, Z16
-	VMOVUPS Z16, 0(R14)
-	VMOVUPS 64(R15), Z16
-	VFMADD231PD Z1, Z14, Z16
-	VMOVUPS Z16, 64(R14)
-	VMOVUPS 128(R15), Z16
-	VFMADD231PD Z2, Z14, Z16
-	VMOVUPS Z16, 128(R14)
-	VMOVUPS 192(R15), Z16
-	VFMADD231PD Z3, Z14, Z16
-	VMOVUPS Z16, 192(R14)
-	VMOVUPS 256(R15), Z16
-	VFMADD231PD Z4, Z14, Z16
-	VMOVUPS Z16, 256(R14)
-	VMOVUPS 320(R15), Z16
-	VFMADD231PD Z5, Z14, Z16
-	VMOVUPS Z16, 320(R14)
-	VMOVUPS 384(R15), Z16
-	VFMADD231PD Z6, Z14, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z16
-	VFMADD231PD Z7, Z14, Z16
-	VMOVUPS Z16, 0(R14)
-	VMOVUPS 64(R15), Z16
-	VFMADD231PD Z8, Z14, Z16
-	VMOVUPS Z16, 64(R14)
-	VMOVUPS 128(R15), Z16
-	VFMADD231PD Z9, Z14, Z16
-	VMOVUPS Z16, 128(R14)
-	VMOVUPS 192(R15), Z16
-	VFMADD231PD Z10, Z14, Z16
-	VMOVUPS Z16, 192(R14)
-	VMOVUPS 256(R15), Z16
-	VFMADD231PD Z11, Z14, Z16
-	VMOVUPS Z16, 256(R14)
-	VMOVUPS 320(R15), Z16
-	VFMADD231PD Z12, Z14, Z16
-	VMOVUPS Z16, 320(R14)
-	VMOVUPS 384(R15), Z16
-	VFMADD231PD Z13, Z14, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l2675:
-	JMP l2676
-l2673:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPD Z0, Z14, Z16
-	VMOVUPS Z16, 0(R14)
-	VMULPD Z1, Z14, Z16
-	VMOVUPS Z16, 64(R14)
-	VMULPD Z2, Z14, Z16
-	VMOVUPS Z16, 128(R14)
-	VMULPD Z3, Z14, Z16
-	VMOVUPS Z16, 192(R14)
-	VMULPD Z4, Z14, Z16
-	VMOVUPS Z16, 256(R14)
-	VMULPD Z5, Z14, Z16
-	VMOVUPS Z16, 320(R14)
-	VMULPD Z6, Z14, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	VMULPD Z7, Z14, Z16
-	VMOVUPS Z16, 0(R14)
-	VMULPD Z8, Z14, Z16
-	VMOVUPS Z16, 64(R14)
-	VMULPD Z9, Z14, Z16
-	VMOVUPS Z16, 128(R14)
-	VMULPD Z10, Z14, Z16
-	VMOVUPS Z16, 192(R14)
-	VMULPD Z11, Z14, Z16
-	VMOVUPS Z16, 256(R14)
-	VMULPD Z12, Z14, Z16
-	VMOVUPS Z16, 320(R14)
-	VMULPD Z13, Z14, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-l2676:
-	JMP l2677
-l2672:
-	BTQ $1, DX; JCC l2678
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z16
-	VADDPD Z0, Z16, Z16
-	VMOVUPS Z16, 0(R14)
-	VMOVUPS 64(R15), Z16
-	VADDPD Z1, Z16, Z16
-	VMOVUPS Z16, 64(R14)
-	VMOVUPS 128(R15), Z16
-	VADDPD Z2, Z16, Z16
-	VMOVUPS Z16, 128(R14)
-	VMOVUPS 192(R15), Z16
-	VADDPD Z3, Z16, Z16
-	VMOVUPS Z16, 192(R14)
-	VMOVUPS 256(R15), Z16
-	VADDPD Z4, Z16, Z16
-	VMOVUPS Z16, 256(R14)
-	VMOVUPS 320(R15), Z16
-	VADDPD Z5, Z16, Z16
-	VMOVUPS Z16, 320(R14)
-	VMOVUPS 384(R15), Z16
-	VADDPD Z6, Z16, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z16
-	VADDPD Z7, Z16, Z16
-	VMOVUPS Z16, 0(R14)
-	VMOVUPS 64(R15), Z16
-	VADDPD Z8, Z16, Z16
-	VMOVUPS Z16, 64(R14)
-	VMOVUPS 128(R15), Z16
-	VADDPD Z9, Z16, Z16
-	VMOVUPS Z16, 128(R14)
-	VMOVUPS 192(R15), Z16
-	VADDPD Z10, Z16, Z16
-	VMOVUPS Z16, 192(R14)
-	VMOVUPS 256(R15), Z16
-	VADDPD Z11, Z16, Z16
-	VMOVUPS Z16, 256(R14)
-	VMOVUPS 320(R15), Z16
-	VADDPD Z12, Z16, Z16
-	VMOVUPS Z16, 320(R14)
-	VMOVUPS 384(R15), Z16
-	VADDPD Z13, Z16, Z16
-	VMOVUPS Z16, 384(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2679
-l2678:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	VMOVUPS Z4, 256(R14)
-	VMOVUPS Z5, 320(R14)
-	VMOVUPS Z6, 384(R14)
-	ADDQ DX, R14
-	VMOVUPS Z7, 0(R14)
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS Z9, 128(R14)
-	VMOVUPS Z10, 192(R14)
-	VMOVUPS Z11, 256(R14)
-	VMOVUPS Z12, 320(R14)
-	VMOVUPS Z13, 384(R14)
-	ADDQ DX, R14
-l2679:
-l2677:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l2665
-	RET
-
-TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-l2680:
-	MOVQ SI, R11
-	ADDQ (step_a+operand_row)(DI), R11
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l2681
-l2682:
-	TZCNTQ AX, R9
-	VBROADCASTSD 0(SI)(R9*8), Z16
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z16, Z0
-	VFMADD231PD 64(R9), Z16, Z1
-	VFMADD231PD 128(R9), Z16, Z2
-	VFMADD231PD 192(R9), Z16, Z3
-	VFMADD231PD 256(R9), Z16, Z4
-	VFMADD231PD 320(R9), Z16, Z5
-	VFMADD231PD 384(R9), Z16, Z6
-	VFMADD231PD 448(R9), Z16, Z7
-	BLSRQ AX, AX
-	JNE l2682
-l2681:
-	TESTQ BX, BX; JEQ l2683
-l2684:
-	TZCNTQ BX, R9
-	VBROADCASTSD 0(R11)(R9*8), Z17
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z17, Z8
-	VFMADD231PD 64(R9), Z17, Z9
-	VFMADD231PD 128(R9), Z17, Z10
-	VFMADD231PD 192(R9), Z17, Z11
-	VFMADD231PD 256(R9), Z17, Z12
-	VFMADD231PD 320(R9), Z17, Z13
-	VFMADD231PD 384(R9), Z17, Z14
-	VFMADD231PD 448(R9), Z17, Z15
-	BLSRQ BX, BX
-	JNE l2684
-l2683:
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2685
-l2686:
-	TZCNTQ DX, R9
-	VBROADCASTSD 0(SI)(R9*8), Z16
-	VBROADCASTSD 0(R11)(R9*8), Z17
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z18
-	VFMADD231PD Z18, Z16, Z0
-	VFMADD231PD Z18, Z17, Z8
-	VMOVUPS 64(R9), Z18
-	VFMADD231PD Z18, Z16, Z1
-	VFMADD231PD Z18, Z17, Z9
-	VMOVUPS 128(R9), Z18
-	VFMADD231PD Z18, Z16, Z2
-	VFMADD231PD Z18, Z17, Z10
-	VMOVUPS 192(R9), Z18
-	VFMADD231PD Z18, Z16, Z3
-	VFMADD231PD Z18, Z17, Z11
-	VMOVUPS 256(R9), Z18
-	VFMADD231PD Z18, Z16, Z4
-	VFMADD231PD Z18, Z17, Z12
-	VMOVUPS 320(R9), Z18
-	VFMADD231PD Z18, Z16, Z5
-	VFMADD231PD Z18, Z17, Z13
-	VMOVUPS 384(R9), Z18
-	VFMADD231PD Z18, Z16, Z6
-	VFMADD231PD Z18, Z17, Z14
-	VMOVUPS 448(R9), Z18
-	VFMADD231PD Z18, Z16, Z7
-	VFMADD231PD Z18, Z17, Z15
-	BLSRQ DX, DX
-	JNE l2686
-l2685:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2687
-	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l2688
-	BTQ $2, DX; JCC l2689
-	VBROADCASTSD (step_beta)(DI), Z17
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPD 0(R15), Z17, Z18
-	VFMADD231PD Z0, Z16, Z18
-	VMOVUPS Z18, 0(R14)
-	VMULPD 64(R15), Z17, Z18
-	VFMADD231PD Z1, Z16, Z18
-	VMOVUPS Z18, 64(R14)
-	VMULPD 128(R15), Z17, Z18
-	VFMADD231PD Z2, Z16, Z18
-	VMOVUPS Z18, 128(R14)
-	VMULPD 192(R15), Z17, Z18
-	VFMADD231PD Z3, Z16, Z18
-	VMOVUPS Z18, 192(R14)
-	VMULPD 256(R15), Z17, Z18
-	VFMADD231PD Z4, Z16, Z18
-	VMOVUPS Z18, 256(R14)
-	VMULPD 320(R15), Z17, Z18
-	VFMADD231PD Z5, Z16, Z18
-	VMOVUPS Z18, 320(R14)
-	VMULPD 384(R15), Z17, Z18
-	VFMADD231PD Z6, Z16, Z18
-	VMOVUPS Z18, 384(R14)
-	VMULPD 448(R15), Z17, Z18
-	VFMADD231PD Z7, Z16, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPD 0(R15), Z17, Z18
-	VFMADD231PD Z8, Z16, Z18
-	VMOVUPS Z18, 0(R14)
-	VMULPD 64(R15), Z17, Z18
-	VFMADD231PD Z9, Z16, Z18
-	VMOVUPS Z18, 64(R14)
-	VMULPD 128(R15), Z17, Z18
-	VFMADD231PD Z10, Z16, Z18
-	VMOVUPS Z18, 128(R14)
-	VMULPD 192(R15), Z17, Z18
-	VFMADD231PD Z11, Z16, Z18
-	VMOVUPS Z18, 192(R14)
-	VMULPD 256(R15), Z17, Z18
-	VFMADD231PD Z12, Z16, Z18
-	VMOVUPS Z18, 256(R14)
-	VMULPD 320(R15), Z17, Z18
-	VFMADD231PD Z13, Z16, Z18
-	VMOVUPS Z18, 320(R14)
-	VMULPD 384(R15), Z17, Z18
-	VFMADD231PD Z14, Z16, Z18
-	VMOVUPS Z18, 384(R14)
-	VMULPD 448(R15), Z17, Z18
-	VFMADD231PD Z15, Z16, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2690
-l2689:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z18
-	VFMADD231PD Z0, Z16, Z18
-	VMOVUPS Z18, 0(R14)
-	VMOVUPS 64(R15), Z18
-	VFMADD231PD Z1, Z16, Z18
-	VMOVUPS Z18, 64(R14)
-	VMOVUPS 128(R15), Z18
-	VFMADD231PD Z2, Z16, Z18
-	VMOVUPS Z18, 128(R14)
-	VMOVUPS 192(R15), Z18
-	VFMADD231PD Z3, Z16, Z18
-	VMOVUPS Z18, 192(R14)
-	VMOVUPS 256(R15), Z18
-	VFMADD231PD Z4, Z16, Z18
-	VMOVUPS Z18, 256(R14)
-	VMOVUPS 320(R15), Z18
-	VFMADD231PD Z5, Z16, Z18
-	VMOVUPS Z18, 320(R14)
-	VMOVUPS 384(R15), Z18
-	VFMADD231PD Z6, Z16, Z18
-	VMOVUPS Z18, 384(R14)
-	VMOVUPS 448(R15), Z18
-	VFMADD231PD Z7, Z16, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z18
-	VFMADD231PD Z8, Z16, Z18
-	VMOVUPS Z18, 0(R14)
-	VMOVUPS 64(R15), Z18
-	VFMADD231PD Z9, Z16, Z18
-	VMOVUPS Z18, 64(R14)
-	VMOVUPS 128(R15), Z18
-	VFMADD231PD Z10, Z16, Z18
-	VMOVUPS Z18, 128(R14)
-	VMOVUPS 192(R15), Z18
-	VFMADD231PD Z11, Z16, Z18
-	VMOVUPS Z18, 192(R14)
-	VMOVUPS 256(R15), Z18
-	VFMADD231PD Z12, Z16, Z18
-	VMOVUPS Z18, 256(R14)
-	VMOVUPS 320(R15), Z18
-	VFMADD231PD Z13, Z16, Z18
-	VMOVUPS Z18, 320(R14)
-	VMOVUPS 384(R15), Z18
-	VFMADD231PD Z14, Z16, Z18
-	VMOVUPS Z18, 384(R14)
-	VMOVUPS 448(R15), Z18
-	VFMADD231PD Z15, Z16, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l2690:
-	JMP l2691
-l2688:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPD Z0, Z16, Z18
-	VMOVUPS Z18, 0(R14)
-	VMULPD Z1, Z16, Z18
-	VMOVUPS Z18, 64(R14)
-	VMULPD Z2, Z16, Z18
-	VMOVUPS Z18, 128(R14)
-	VMULPD Z3, Z16, Z18
-	VMOVUPS Z18, 192(R14)
-	VMULPD Z4, Z16, Z18
-	VMOVUPS Z18, 256(R14)
-	VMULPD Z5, Z16, Z18
-	VMOVUPS Z18, 320(R14)
-	VMULPD Z6, Z16, Z18
-	VMOVUPS Z18, 384(R14)
-	VMULPD Z7, Z16, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	VMULPD Z8, Z16, Z18
-	VMOVUPS Z18, 0(R14)
-	VMULPD Z9, Z16, Z18
-	VMOVUPS Z18, 64(R14)
-	VMULPD Z10, Z16, Z18
-	VMOVUPS Z18, 128(R14)
-	VMULPD Z11, Z16, Z18
-	VMOVUPS Z18, 192(R14)
-	VMULPD Z12, Z16, Z18
-	VMOVUPS Z18, 256(R14)
-	VMULPD Z13, Z16, Z18
-	VMOVUPS Z18, 320(R14)
-	VMULPD Z14, Z16, Z18
-	VMOVUPS Z18, 384(R14)
-	VMULPD Z15, Z16, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-l2691:
-	JMP l2692
-l2687:
-	BTQ $1, DX; JCC l2693
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z18
-	VADDPD Z0, Z18, Z18
-	VMOVUPS Z18, 0(R14)
-	VMOVUPS 64(R15), Z18
-	VADDPD Z1, Z18, Z18
-	VMOVUPS Z18, 64(R14)
-	VMOVUPS 128(R15), Z18
-	VADDPD Z2, Z18, Z18
-	VMOVUPS Z18, 128(R14)
-	VMOVUPS 192(R15), Z18
-	VADDPD Z3, Z18, Z18
-	VMOVUPS Z18, 192(R14)
-	VMOVUPS 256(R15), Z18
-	VADDPD Z4, Z18, Z18
-	VMOVUPS Z18, 256(R14)
-	VMOVUPS 320(R15), Z18
-	VADDPD Z5, Z18, Z18
-	VMOVUPS Z18, 320(R14)
-	VMOVUPS 384(R15), Z18
-	VADDPD Z6, Z18, Z18
-	VMOVUPS Z18, 384(R14)
-	VMOVUPS 448(R15), Z18
-	VADDPD Z7, Z18, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z18
-	VADDPD Z8, Z18, Z18
-	VMOVUPS Z18, 0(R14)
-	VMOVUPS 64(R15), Z18
-	VADDPD Z9, Z18, Z18
-	VMOVUPS Z18, 64(R14)
-	VMOVUPS 128(R15), Z18
-	VADDPD Z10, Z18, Z18
-	VMOVUPS Z18, 128(R14)
-	VMOVUPS 192(R15), Z18
-	VADDPD Z11, Z18, Z18
-	VMOVUPS Z18, 192(R14)
-	VMOVUPS 256(R15), Z18
-	VADDPD Z12, Z18, Z18
-	VMOVUPS Z18, 256(R14)
-	VMOVUPS 320(R15), Z18
-	VADDPD Z13, Z18, Z18
-	VMOVUPS Z18, 320(R14)
-	VMOVUPS 384(R15), Z18
-	VADDPD Z14, Z18, Z18
-	VMOVUPS Z18, 384(R14)
-	VMOVUPS 448(R15), Z18
-	VADDPD Z15, Z18, Z18
-	VMOVUPS Z18, 448(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2694
-l2693:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	VMOVUPS Z4, 256(R14)
-	VMOVUPS Z5, 320(R14)
-	VMOVUPS Z6, 384(R14)
-	VMOVUPS Z7, 448(R14)
-	ADDQ DX, R14
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS Z9, 64(R14)
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS Z11, 192(R14)
-	VMOVUPS Z12, 256(R14)
-	VMOVUPS Z13, 320(R14)
-	VMOVUPS Z14, 384(R14)
-	VMOVUPS Z15, 448(R14)
-	ADDQ DX, R14
-l2694:
-l2692:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l2680
-	RET
-
-TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-l2695:
-	MOVQ SI, R11
-	ADDQ (step_a+operand_row)(DI), R11
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	TESTQ AX, AX; JEQ l2696
-l2697:
-	TZCNTQ AX, R9
-	VBROADCASTSD 0(SI)(R9*8), Z18
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z18, Z0
-	VFMADD231PD 64(R9), Z18, Z1
-	VFMADD231PD 128(R9), Z18, Z2
-	VFMADD231PD 192(R9), Z18, Z3
-	VFMADD231PD 256(R9), Z18, Z4
-	VFMADD231PD 320(R9), Z18, Z5
-	VFMADD231PD 384(R9), Z18, Z6
-	VFMADD231PD 448(R9), Z18, Z7
-	VFMADD231PD 512(R9), Z18, Z8
-	BLSRQ AX, AX
-	JNE l2697
-l2696:
-	TESTQ BX, BX; JEQ l2698
-l2699:
-	TZCNTQ BX, R9
-	VBROADCASTSD 0(R11)(R9*8), Z19
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z19, Z9
-	VFMADD231PD 64(R9), Z19, Z10
-	VFMADD231PD 128(R9), Z19, Z11
-	VFMADD231PD 192(R9), Z19, Z12
-	VFMADD231PD 256(R9), Z19, Z13
-	VFMADD231PD 320(R9), Z19, Z14
-	VFMADD231PD 384(R9), Z19, Z15
-	VFMADD231PD 448(R9), Z19, Z16
-	VFMADD231PD 512(R9), Z19, Z17
-	BLSRQ BX, BX
-	JNE l2699
-l2698:
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2700
-l2701:
-	TZCNTQ DX, R9
-	VBROADCASTSD 0(SI)(R9*8), Z18
-	VBROADCASTSD 0(R11)(R9*8), Z19
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z20
-	VFMADD231PD Z20, Z18, Z0
-	VFMADD231PD Z20, Z19, Z9
-	VMOVUPS 64(R9), Z20
-	VFMADD231PD Z20, Z18, Z1
-	VFMADD231PD Z20, Z19, Z10
-	VMOVUPS 128(R9), Z20
-	VFMADD231PD Z20, Z18, Z2
-	VFMADD231PD Z20, Z19, Z11
-	VMOVUPS 192(R9), Z20
-	VFMADD231PD Z20, Z18, Z3
-	VFMADD231PD Z20, Z19, Z12
-	VMOVUPS 256(R9), Z20
-	VFMADD231PD Z20, Z18, Z4
-	VFMADD231PD Z20, Z19, Z13
-	VMOVUPS 320(R9), Z20
-	VFMADD231PD Z20, Z18, Z5
-	VFMADD231PD Z20, Z19, Z14
-	VMOVUPS 384(R9), Z20
-	VFMADD231PD Z20, Z18, Z6
-	VFMADD231PD Z20, Z19, Z15
-	VMOVUPS 448(R9), Z20
-	VFMADD231PD Z20, Z18, Z7
-	VFMADD231PD Z20, Z19, Z16
-	VMOVUPS 512(R9), Z20
-	VFMADD231PD Z20, Z18, Z8
-	VFMADD231PD Z20, Z19, Z17
-	BLSRQ DX, DX
-	JNE l2701
-l2700:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2702
-	VBROADCASTSD (step_alpha)(DI), Z18
-	BTQ $1, DX; JCC l2703
-	BTQ $2, DX; JCC l2704
-	VBROADCASTSD (step_beta)(DI), Z19
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPD 0(R15), Z19, Z20
-	VFMADD231PD Z0, Z18, Z20
-	VMOVUPS Z20, 0(R14)
-	VMULPD 64(R15), Z19, Z20
-	VFMADD231PD Z1, Z18, Z20
-	VMOVUPS Z20, 64(R14)
-	VMULPD 128(R15), Z19, Z20
-	VFMADD231PD Z2, Z18, Z20
-	VMOVUPS Z20, 128(R14)
-	VMULPD 192(R15), Z19, Z20
-	VFMADD231PD Z3, Z18, Z20
-	VMOVUPS Z20, 192(R14)
-	VMULPD 256(R15), Z19, Z20
-	VFMADD231PD Z4, Z18, Z20
-	VMOVUPS Z20, 256(R14)
-	VMULPD 320(R15), Z19, Z20
-	VFMADD231PD Z5, Z18, Z20
-	VMOVUPS Z20, 320(R14)
-	VMULPD 384(R15), Z19, Z20
-	VFMADD231PD Z6, Z18, Z20
-	VMOVUPS Z20, 384(R14)
-	VMULPD 448(R15), Z19, Z20
-	VFMADD231PD Z7, Z18, Z20
-	VMOVUPS Z20, 448(R14)
-	VMULPD 512(R15), Z19, Z20
-	VFMADD231PD Z8, Z18, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPD 0(R15), Z19, Z20
-	VFMADD231PD Z9, Z18, Z20
-	VMOVUPS Z20, 0(R14)
-	VMULPD 64(R15), Z19, Z20
-	VFMADD231PD Z10, Z18, Z20
-	VMOVUPS Z20, 64(R14)
-	VMULPD 128(R15), Z19, Z20
-	VFMADD231PD Z11, Z18, Z20
-	VMOVUPS Z20, 128(R14)
-	VMULPD 192(R15), Z19, Z20
-	VFMADD231PD Z12, Z18, Z20
-	VMOVUPS Z20, 192(R14)
-	VMULPD 256(R15), Z19, Z20
-	VFMADD231PD Z13, Z18, Z20
-	VMOVUPS Z20, 256(R14)
-	VMULPD 320(R15), Z19, Z20
-	VFMADD231PD Z14, Z18, Z20
-	VMOVUPS Z20, 320(R14)
-	VMULPD 384(R15), Z19, Z20
-	VFMADD231PD Z15, Z18, Z20
-	VMOVUPS Z20, 384(R14)
-	VMULPD 448(R15), Z19, Z20
-	VFMADD231PD Z16, Z18, Z20
-	VMOVUPS Z20, 448(R14)
-	VMULPD 512(R15), Z19, Z20
-	VFMADD231PD Z17, Z18, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2705
-l2704:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z20
-	VFMADD231PD Z0, Z18, Z20
-	VMOVUPS Z20, 0(R14)
-	VMOVUPS 64(R15), Z20
-	VFMADD231PD Z1, Z18, Z20
-	VMOVUPS Z20, 64(R14)
-	VMOVUPS 128(R15), Z20
-	VFMADD231PD Z2, Z18, Z20
-	VMOVUPS Z20, 128(R14)
-	VMOVUPS 192(R15), Z20
-	VFMADD231PD Z3, Z18, Z20
-	VMOVUPS Z20, 192(R14)
-	VMOVUPS 256(R15), Z20
-	VFMADD231PD Z4, Z18, Z20
-	VMOVUPS Z20, 256(R14)
-	VMOVUPS 320(R15), Z20
-	VFMADD231PD Z5, Z18, Z20
-	VMOVUPS Z20, 320(R14)
-	VMOVUPS 384(R15), Z20
-	VFMADD231PD Z6, Z18, Z20
-	VMOVUPS Z20, 384(R14)
-	VMOVUPS 448(R15), Z20
-	VFMADD231PD Z7, Z18, Z20
-	VMOVUPS Z20, 448(R14)
-	VMOVUPS 512(R15), Z20
-	VFMADD231PD Z8, Z18, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z20
-	VFMADD231PD Z9, Z18, Z20
-	VMOVUPS Z20, 0(R14)
-	VMOVUPS 64(R15), Z20
-	VFMADD231PD Z10, Z18, Z20
-	VMOVUPS Z20, 64(R14)
-	VMOVUPS 128(R15), Z20
-	VFMADD231PD Z11, Z18, Z20
-	VMOVUPS Z20, 128(R14)
-	VMOVUPS 192(R15), Z20
-	VFMADD231PD Z12, Z18, Z20
-	VMOVUPS Z20, 192(R14)
-	VMOVUPS 256(R15), Z20
-	VFMADD231PD Z13, Z18, Z20
-	VMOVUPS Z20, 256(R14)
-	VMOVUPS 320(R15), Z20
-	VFMADD231PD Z14, Z18, Z20
-	VMOVUPS Z20, 320(R14)
-	VMOVUPS 384(R15), Z20
-	VFMADD231PD Z15, Z18, Z20
-	VMOVUPS Z20, 384(R14)
-	VMOVUPS 448(R15), Z20
-	VFMADD231PD Z16, Z18, Z20
-	VMOVUPS Z20, 448(R14)
-	VMOVUPS 512(R15), Z20
-	VFMADD231PD Z17, Z18, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l2705:
-	JMP l2706
-l2703:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPD Z0, Z18, Z20
-	VMOVUPS Z20, 0(R14)
-	VMULPD Z1, Z18, Z20
-	VMOVUPS Z20, 64(R14)
-	VMULPD Z2, Z18, Z20
-	VMOVUPS Z20, 128(R14)
-	VMULPD Z3, Z18, Z20
-	VMOVUPS Z20, 192(R14)
-	VMULPD Z4, Z18, Z20
-	VMOVUPS Z20, 256(R14)
-	VMULPD Z5, Z18, Z20
-	VMOVUPS Z20, 320(R14)
-	VMULPD Z6, Z18, Z20
-	VMOVUPS Z20, 384(R14)
-	VMULPD Z7, Z18, Z20
-	VMOVUPS Z20, 448(R14)
-	VMULPD Z8, Z18, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	VMULPD Z9, Z18, Z20
-	VMOVUPS Z20, 0(R14)
-	VMULPD Z10, Z18, Z20
-	VMOVUPS Z20, 64(R14)
-	VMULPD Z11, Z18, Z20
-	VMOVUPS Z20, 128(R14)
-	VMULPD Z12, Z18, Z20
-	VMOVUPS Z20, 192(R14)
-	VMULPD Z13, Z18, Z20
-	VMOVUPS Z20, 256(R14)
-	VMULPD Z14, Z18, Z20
-	VMOVUPS Z20, 320(R14)
-	VMULPD Z15, Z18, Z20
-	VMOVUPS Z20, 384(R14)
-	VMULPD Z16, Z18, Z20
-	VMOVUPS Z20, 448(R14)
-	VMULPD Z17, Z18, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-l2706:
-	JMP l2707
-l2702:
-	BTQ $1, DX; JCC l2708
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z20
-	VADDPD Z0, Z20, Z20
-	VMOVUPS Z20, 0(R14)
-	VMOVUPS 64(R15), Z20
-	VADDPD Z1, Z20, Z20
-	VMOVUPS Z20, 64(R14)
-	VMOVUPS 128(R15), Z20
-	VADDPD Z2, Z20, Z20
-	VMOVUPS Z20, 128(R14)
-	VMOVUPS 192(R15), Z20
-	VADDPD Z3, Z20, Z20
-	VMOVUPS Z20, 192(R14)
-	VMOVUPS 256(R15), Z20
-	VADDPD Z4, Z20, Z20
-	VMOVUPS Z20, 256(R14)
-	VMOVUPS 320(R15), Z20
-	VADDPD Z5, Z20, Z20
-	VMOVUPS Z20, 320(R14)
-	VMOVUPS 384(R15), Z20
-	VADDPD Z6, Z20, Z20
-	VMOVUPS Z20, 384(R14)
-	VMOVUPS 448(R15), Z20
-	VADDPD Z7, Z20, Z20
-	VMOVUPS Z20, 448(R14)
-	VMOVUPS 512(R15), Z20
-	VADDPD Z8, Z20, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z20
-	VADDPD Z9, Z20, Z20
-	VMOVUPS Z20, 0(R14)
-	VMOVUPS 64(R15), Z20
-	VADDPD Z10, Z20, Z20
-	VMOVUPS Z20, 64(R14)
-	VMOVUPS 128(R15), Z20
-	VADDPD Z11, Z20, Z20
-	VMOVUPS Z20, 128(R14)
-	VMOVUPS 192(R15), Z20
-	VADDPD Z12, Z20, Z20
-	VMOVUPS Z20, 192(R14)
-	VMOVUPS 256(R15), Z20
-	VADDPD Z13, Z20, Z20
-	VMOVUPS Z20, 256(R14)
-	VMOVUPS 320(R15), Z20
-	VADDPD Z14, Z20, Z20
-	VMOVUPS Z20, 320(R14)
-	VMOVUPS 384(R15), Z20
-	VADDPD Z15, Z20, Z20
-	VMOVUPS Z20, 384(R14)
-	VMOVUPS 448(R15), Z20
-	VADDPD Z16, Z20, Z20
-	VMOVUPS Z20, 448(R14)
-	VMOVUPS 512(R15), Z20
-	VADDPD Z17, Z20, Z20
-	VMOVUPS Z20, 512(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2709
-l2708:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	VMOVUPS Z4, 256(R14)
-	VMOVUPS Z5, 320(R14)
-	VMOVUPS Z6, 384(R14)
-	VMOVUPS Z7, 448(R14)
-	VMOVUPS Z8, 512(R14)
-	ADDQ DX, R14
-	VMOVUPS Z9, 0(R14)
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS Z11, 128(R14)
-	VMOVUPS Z12, 192(R14)
-	VMOVUPS Z13, 256(R14)
-	VMOVUPS Z14, 320(R14)
-	VMOVUPS Z15, 384(R14)
-	VMOVUPS Z16, 448(R14)
-	VMOVUPS Z17, 512(R14)
-	ADDQ DX, R14
 l2709:
 l2707:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -40328,7 +39306,7 @@ l2707:
 	JNE l2695
 	RET
 
-TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_b+operand_data)(DI), R10
@@ -40359,1399 +39337,10 @@ l2710:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	VXORPD Z18, Z18, Z18
-	VXORPD Z19, Z19, Z19
 	TESTQ AX, AX; JEQ l2711
 l2712:
 	TZCNTQ AX, R9
-	VBROADCASTSD 0(SI)(R9*8), Z20
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z20, Z0
-	VFMADD231PD 64(R9), Z20, Z1
-	VFMADD231PD 128(R9), Z20, Z2
-	VFMADD231PD 192(R9), Z20, Z3
-	VFMADD231PD 256(R9), Z20, Z4
-	VFMADD231PD 320(R9), Z20, Z5
-	VFMADD231PD 384(R9), Z20, Z6
-	VFMADD231PD 448(R9), Z20, Z7
-	VFMADD231PD 512(R9), Z20, Z8
-	VFMADD231PD 576(R9), Z20, Z9
-	BLSRQ AX, AX
-	JNE l2712
-l2711:
-	TESTQ BX, BX; JEQ l2713
-l2714:
-	TZCNTQ BX, R9
-	VBROADCASTSD 0(R11)(R9*8), Z21
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z21, Z10
-	VFMADD231PD 64(R9), Z21, Z11
-	VFMADD231PD 128(R9), Z21, Z12
-	VFMADD231PD 192(R9), Z21, Z13
-	VFMADD231PD 256(R9), Z21, Z14
-	VFMADD231PD 320(R9), Z21, Z15
-	VFMADD231PD 384(R9), Z21, Z16
-	VFMADD231PD 448(R9), Z21, Z17
-	VFMADD231PD 512(R9), Z21, Z18
-	VFMADD231PD 576(R9), Z21, Z19
-	BLSRQ BX, BX
-	JNE l2714
-l2713:
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2715
-l2716:
-	TZCNTQ DX, R9
-	VBROADCASTSD 0(SI)(R9*8), Z20
-	VBROADCASTSD 0(R11)(R9*8), Z21
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z22
-	VFMADD231PD Z22, Z20, Z0
-	VFMADD231PD Z22, Z21, Z10
-	VMOVUPS 64(R9), Z22
-	VFMADD231PD Z22, Z20, Z1
-	VFMADD231PD Z22, Z21, Z11
-	VMOVUPS 128(R9), Z22
-	VFMADD231PD Z22, Z20, Z2
-	VFMADD231PD Z22, Z21, Z12
-	VMOVUPS 192(R9), Z22
-	VFMADD231PD Z22, Z20, Z3
-	VFMADD231PD Z22, Z21, Z13
-	VMOVUPS 256(R9), Z22
-	VFMADD231PD Z22, Z20, Z4
-	VFMADD231PD Z22, Z21, Z14
-	VMOVUPS 320(R9), Z22
-	VFMADD231PD Z22, Z20, Z5
-	VFMADD231PD Z22, Z21, Z15
-	VMOVUPS 384(R9), Z22
-	VFMADD231PD Z22, Z20, Z6
-	VFMADD231PD Z22, Z21, Z16
-	VMOVUPS 448(R9), Z22
-	VFMADD231PD Z22, Z20, Z7
-	VFMADD231PD Z22, Z21, Z17
-	VMOVUPS 512(R9), Z22
-	VFMADD231PD Z22, Z20, Z8
-	VFMADD231PD Z22, Z21, Z18
-	VMOVUPS 576(R9), Z22
-	VFMADD231PD Z22, Z20, Z9
-	VFMADD231PD Z22, Z21, Z19
-	BLSRQ DX, DX
-	JNE l2716
-l2715:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2717
-	VBROADCASTSD (step_alpha)(DI), Z20
-	BTQ $1, DX; JCC l2718
-	BTQ $2, DX; JCC l2719
-	VBROADCASTSD (step_beta)(DI), Z21
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPD 0(R15), Z21, Z22
-	VFMADD231PD Z0, Z20, Z22
-	VMOVUPS Z22, 0(R14)
-	VMULPD 64(R15), Z21, Z22
-	VFMADD231PD Z1, Z20, Z22
-	VMOVUPS Z22, 64(R14)
-	VMULPD 128(R15), Z21, Z22
-	VFMADD231PD Z2, Z20, Z22
-	VMOVUPS Z22, 128(R14)
-	VMULPD 192(R15), Z21, Z22
-	VFMADD231PD Z3, Z20, Z22
-	VMOVUPS Z22, 192(R14)
-	VMULPD 256(R15), Z21, Z22
-	VFMADD231PD Z4, Z20, Z22
-	VMOVUPS Z22, 256(R14)
-	VMULPD 320(R15), Z21, Z22
-	VFMADD231PD Z5, Z20, Z22
-	VMOVUPS Z22, 320(R14)
-	VMULPD 384(R15), Z21, Z22
-	VFMADD231PD Z6, Z20, Z22
-	VMOVUPS Z22, 384(R14)
-	VMULPD 448(R15), Z21, Z22
-	VFMADD231PD Z7, Z20, Z22
-	VMOVUPS Z22, 448(R14)
-	VMULPD 512(R15), Z21, Z22
-	VFMADD231PD Z8, Z20, Z22
-	VMOVUPS Z22, 512(R14)
-	VMULPD 576(R15), Z21, Z22
-	VFMADD231PD Z9, Z20, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPD 0(R15), Z21, Z22
-	VFMADD231PD Z10, Z20, Z22
-	VMOVUPS Z22, 0(R14)
-	VMULPD 64(R15), Z21, Z22
-	VFMADD231PD Z11, Z20, Z22
-	VMOVUPS Z22, 64(R14)
-	VMULPD 128(R15), Z21, Z22
-	VFMADD231PD Z12, Z20, Z22
-	VMOVUPS Z22, 128(R14)
-	VMULPD 192(R15), Z21, Z22
-	VFMADD231PD Z13, Z20, Z22
-	VMOVUPS Z22, 192(R14)
-	VMULPD 256(R15), Z21, Z22
-	VFMADD231PD Z14, Z20, Z22
-	VMOVUPS Z22, 256(R14)
-	VMULPD 320(R15), Z21, Z22
-	VFMADD231PD Z15, Z20, Z22
-	VMOVUPS Z22, 320(R14)
-	VMULPD 384(R15), Z21, Z22
-	VFMADD231PD Z16, Z20, Z22
-	VMOVUPS Z22, 384(R14)
-	VMULPD 448(R15), Z21, Z22
-	VFMADD231PD Z17, Z20, Z22
-	VMOVUPS Z22, 448(R14)
-	VMULPD 512(R15), Z21, Z22
-	VFMADD231PD Z18, Z20, Z22
-	VMOVUPS Z22, 512(R14)
-	VMULPD 576(R15), Z21, Z22
-	VFMADD231PD Z19, Z20, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2720
-l2719:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z22
-	VFMADD231PD Z0, Z20, Z22
-	VMOVUPS Z22, 0(R14)
-	VMOVUPS 64(R15), Z22
-	VFMADD231PD Z1, Z20, Z22
-	VMOVUPS Z22, 64(R14)
-	VMOVUPS 128(R15), Z22
-	VFMADD231PD Z2, Z20, Z22
-	VMOVUPS Z22, 128(R14)
-	VMOVUPS 192(R15), Z22
-	VFMADD231PD Z3, Z20, Z22
-	VMOVUPS Z22, 192(R14)
-	VMOVUPS 256(R15), Z22
-	VFMADD231PD Z4, Z20, Z22
-	VMOVUPS Z22, 256(R14)
-	VMOVUPS 320(R15), Z22
-	VFMADD231PD Z5, Z20, Z22
-	VMOVUPS Z22, 320(R14)
-	VMOVUPS 384(R15), Z22
-	VFMADD231PD Z6, Z20, Z22
-	VMOVUPS Z22, 384(R14)
-	VMOVUPS 448(R15), Z22
-	VFMADD231PD Z7, Z20, Z22
-	VMOVUPS Z22, 448(R14)
-	VMOVUPS 512(R15), Z22
-	VFMADD231PD Z8, Z20, Z22
-	VMOVUPS Z22, 512(R14)
-	VMOVUPS 576(R15), Z22
-	VFMADD231PD Z9, Z20, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z22
-	VFMADD231PD Z10, Z20, Z22
-	VMOVUPS Z22, 0(R14)
-	VMOVUPS 64(R15), Z22
-	VFMADD231PD Z11, Z20, Z22
-	VMOVUPS Z22, 64(R14)
-	VMOVUPS 128(R15), Z22
-	VFMADD231PD Z12, Z20, Z22
-	VMOVUPS Z22, 128(R14)
-	VMOVUPS 192(R15), Z22
-	VFMADD231PD Z13, Z20, Z22
-	VMOVUPS Z22, 192(R14)
-	VMOVUPS 256(R15), Z22
-	VFMADD231PD Z14, Z20, Z22
-	VMOVUPS Z22, 256(R14)
-	VMOVUPS 320(R15), Z22
-	VFMADD231PD Z15, Z20, Z22
-	VMOVUPS Z22, 320(R14)
-	VMOVUPS 384(R15), Z22
-	VFMADD231PD Z16, Z20, Z22
-	VMOVUPS Z22, 384(R14)
-	VMOVUPS 448(R15), Z22
-	VFMADD231PD Z17, Z20, Z22
-	VMOVUPS Z22, 448(R14)
-	VMOVUPS 512(R15), Z22
-	VFMADD231PD Z18, Z20, Z22
-	VMOVUPS Z22, 512(R14)
-	VMOVUPS 576(R15), Z22
-	VFMADD231PD Z19, Z20, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l2720:
-	JMP l2721
-l2718:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPD Z0, Z20, Z22
-	VMOVUPS Z22, 0(R14)
-	VMULPD Z1, Z20, Z22
-	VMOVUPS Z22, 64(R14)
-	VMULPD Z2, Z20, Z22
-	VMOVUPS Z22, 128(R14)
-	VMULPD Z3, Z20, Z22
-	VMOVUPS Z22, 192(R14)
-	VMULPD Z4, Z20, Z22
-	VMOVUPS Z22, 256(R14)
-	VMULPD Z5, Z20, Z22
-	VMOVUPS Z22, 320(R14)
-	VMULPD Z6, Z20, Z22
-	VMOVUPS Z22, 384(R14)
-	VMULPD Z7, Z20, Z22
-	VMOVUPS Z22, 448(R14)
-	VMULPD Z8, Z20, Z22
-	VMOVUPS Z22, 512(R14)
-	VMULPD Z9, Z20, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	VMULPD Z10, Z20, Z22
-	VMOVUPS Z22, 0(R14)
-	VMULPD Z11, Z20, Z22
-	VMOVUPS Z22, 64(R14)
-	VMULPD Z12, Z20, Z22
-	VMOVUPS Z22, 128(R14)
-	VMULPD Z13, Z20, Z22
-	VMOVUPS Z22, 192(R14)
-	VMULPD Z14, Z20, Z22
-	VMOVUPS Z22, 256(R14)
-	VMULPD Z15, Z20, Z22
-	VMOVUPS Z22, 320(R14)
-	VMULPD Z16, Z20, Z22
-	VMOVUPS Z22, 384(R14)
-	VMULPD Z17, Z20, Z22
-	VMOVUPS Z22, 448(R14)
-	VMULPD Z18, Z20, Z22
-	VMOVUPS Z22, 512(R14)
-	VMULPD Z19, Z20, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-l2721:
-	JMP l2722
-l2717:
-	BTQ $1, DX; JCC l2723
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z22
-	VADDPD Z0, Z22, Z22
-	VMOVUPS Z22, 0(R14)
-	VMOVUPS 64(R15), Z22
-	VADDPD Z1, Z22, Z22
-	VMOVUPS Z22, 64(R14)
-	VMOVUPS 128(R15), Z22
-	VADDPD Z2, Z22, Z22
-	VMOVUPS Z22, 128(R14)
-	VMOVUPS 192(R15), Z22
-	VADDPD Z3, Z22, Z22
-	VMOVUPS Z22, 192(R14)
-	VMOVUPS 256(R15), Z22
-	VADDPD Z4, Z22, Z22
-	VMOVUPS Z22, 256(R14)
-	VMOVUPS 320(R15), Z22
-	VADDPD Z5, Z22, Z22
-	VMOVUPS Z22, 320(R14)
-	VMOVUPS 384(R15), Z22
-	VADDPD Z6, Z22, Z22
-	VMOVUPS Z22, 384(R14)
-	VMOVUPS 448(R15), Z22
-	VADDPD Z7, Z22, Z22
-	VMOVUPS Z22, 448(R14)
-	VMOVUPS 512(R15), Z22
-	VADDPD Z8, Z22, Z22
-	VMOVUPS Z22, 512(R14)
-	VMOVUPS 576(R15), Z22
-	VADDPD Z9, Z22, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z22
-	VADDPD Z10, Z22, Z22
-	VMOVUPS Z22, 0(R14)
-	VMOVUPS 64(R15), Z22
-	VADDPD Z11, Z22, Z22
-	VMOVUPS Z22, 64(R14)
-	VMOVUPS 128(R15), Z22
-	VADDPD Z12, Z22, Z22
-	VMOVUPS Z22, 128(R14)
-	VMOVUPS 192(R15), Z22
-	VADDPD Z13, Z22, Z22
-	VMOVUPS Z22, 192(R14)
-	VMOVUPS 256(R15), Z22
-	VADDPD Z14, Z22, Z22
-	VMOVUPS Z22, 256(R14)
-	VMOVUPS 320(R15), Z22
-	VADDPD Z15, Z22, Z22
-	VMOVUPS Z22, 320(R14)
-	VMOVUPS 384(R15), Z22
-	VADDPD Z16, Z22, Z22
-	VMOVUPS Z22, 384(R14)
-	VMOVUPS 448(R15), Z22
-	VADDPD Z17, Z22, Z22
-	VMOVUPS Z22, 448(R14)
-	VMOVUPS 512(R15), Z22
-	VADDPD Z18, Z22, Z22
-	VMOVUPS Z22, 512(R14)
-	VMOVUPS 576(R15), Z22
-	VADDPD Z19, Z22, Z22
-	VMOVUPS Z22, 576(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2724
-l2723:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	VMOVUPS Z4, 256(R14)
-	VMOVUPS Z5, 320(R14)
-	VMOVUPS Z6, 384(R14)
-	VMOVUPS Z7, 448(R14)
-	VMOVUPS Z8, 512(R14)
-	VMOVUPS Z9, 576(R14)
-	ADDQ DX, R14
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS Z11, 64(R14)
-	VMOVUPS Z12, 128(R14)
-	VMOVUPS Z13, 192(R14)
-	VMOVUPS Z14, 256(R14)
-	VMOVUPS Z15, 320(R14)
-	VMOVUPS Z16, 384(R14)
-	VMOVUPS Z17, 448(R14)
-	VMOVUPS Z18, 512(R14)
-	VMOVUPS Z19, 576(R14)
-	ADDQ DX, R14
-l2724:
-l2722:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l2710
-	RET
-
-TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-l2725:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l2726
-l2727:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z2
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z2, Z0
-	BLSRQ AX, AX
-	JNE l2727
-l2726:
-	TESTQ BX, BX; JEQ l2728
-l2729:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 8(SI)(R12*1), Z3
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z3, Z1
-	BLSRQ BX, BX
-	JNE l2729
-l2728:
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2730
-l2731:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z2
-	VBROADCASTSD 8(SI)(R12*1), Z3
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z4
-	VFMADD231PD Z4, Z2, Z0
-	VFMADD231PD Z4, Z3, Z1
-	BLSRQ DX, DX
-	JNE l2731
-l2730:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2732
-	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l2733
-	BTQ $2, DX; JCC l2734
-	VBROADCASTSD (step_beta)(DI), Z3
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPD 0(R15), Z3, Z4
-	VFMADD231PD Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPD 0(R15), Z3, Z4
-	VFMADD231PD Z1, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2735
-l2734:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z4
-	VFMADD231PD Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z4
-	VFMADD231PD Z1, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l2735:
-	JMP l2736
-l2733:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPD Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	VMULPD Z1, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-l2736:
-	JMP l2737
-l2732:
-	BTQ $1, DX; JCC l2738
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z4
-	VADDPD Z0, Z4, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z4
-	VADDPD Z1, Z4, Z4
-	VMOVUPS Z4, 0(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2739
-l2738:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	ADDQ DX, R14
-	VMOVUPS Z1, 0(R14)
-	ADDQ DX, R14
-l2739:
-l2737:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l2725
-	RET
-
-TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-l2740:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l2741
-l2742:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z4
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z4, Z0
-	VFMADD231PD 64(R9), Z4, Z1
-	BLSRQ AX, AX
-	JNE l2742
-l2741:
-	TESTQ BX, BX; JEQ l2743
-l2744:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 8(SI)(R12*1), Z5
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z5, Z2
-	VFMADD231PD 64(R9), Z5, Z3
-	BLSRQ BX, BX
-	JNE l2744
-l2743:
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2745
-l2746:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z4
-	VBROADCASTSD 8(SI)(R12*1), Z5
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z6
-	VFMADD231PD Z6, Z4, Z0
-	VFMADD231PD Z6, Z5, Z2
-	VMOVUPS 64(R9), Z6
-	VFMADD231PD Z6, Z4, Z1
-	VFMADD231PD Z6, Z5, Z3
-	BLSRQ DX, DX
-	JNE l2746
-l2745:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2747
-	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l2748
-	BTQ $2, DX; JCC l2749
-	VBROADCASTSD (step_beta)(DI), Z5
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPD 0(R15), Z5, Z6
-	VFMADD231PD Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPD 64(R15), Z5, Z6
-	VFMADD231PD Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPD 0(R15), Z5, Z6
-	VFMADD231PD Z2, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPD 64(R15), Z5, Z6
-	VFMADD231PD Z3, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2750
-l2749:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z6
-	VFMADD231PD Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VFMADD231PD Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z6
-	VFMADD231PD Z2, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VFMADD231PD Z3, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l2750:
-	JMP l2751
-l2748:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPD Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPD Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	VMULPD Z2, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPD Z3, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-l2751:
-	JMP l2752
-l2747:
-	BTQ $1, DX; JCC l2753
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z6
-	VADDPD Z0, Z6, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VADDPD Z1, Z6, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z6
-	VADDPD Z2, Z6, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VADDPD Z3, Z6, Z6
-	VMOVUPS Z6, 64(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2754
-l2753:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	ADDQ DX, R14
-	VMOVUPS Z2, 0(R14)
-	VMOVUPS Z3, 64(R14)
-	ADDQ DX, R14
-l2754:
-l2752:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l2740
-	RET
-
-TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-l2755:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l2756
-l2757:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z6
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z6, Z0
-	VFMADD231PD 64(R9), Z6, Z1
-	VFMADD231PD 128(R9), Z6, Z2
-	BLSRQ AX, AX
-	JNE l2757
-l2756:
-	TESTQ BX, BX; JEQ l2758
-l2759:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 8(SI)(R12*1), Z7
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z7, Z3
-	VFMADD231PD 64(R9), Z7, Z4
-	VFMADD231PD 128(R9), Z7, Z5
-	BLSRQ BX, BX
-	JNE l2759
-l2758:
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2760
-l2761:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z6
-	VBROADCASTSD 8(SI)(R12*1), Z7
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z8
-	VFMADD231PD Z8, Z6, Z0
-	VFMADD231PD Z8, Z7, Z3
-	VMOVUPS 64(R9), Z8
-	VFMADD231PD Z8, Z6, Z1
-	VFMADD231PD Z8, Z7, Z4
-	VMOVUPS 128(R9), Z8
-	VFMADD231PD Z8, Z6, Z2
-	VFMADD231PD Z8, Z7, Z5
-	BLSRQ DX, DX
-	JNE l2761
-l2760:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2762
-	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l2763
-	BTQ $2, DX; JCC l2764
-	VBROADCASTSD (step_beta)(DI), Z7
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPD 0(R15), Z7, Z8
-	VFMADD231PD Z0, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMULPD 64(R15), Z7, Z8
-	VFMADD231PD Z1, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMULPD 128(R15), Z7, Z8
-	VFMADD231PD Z2, Z6, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPD 0(R15), Z7, Z8
-	VFMADD231PD Z3, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMULPD 64(R15), Z7, Z8
-	VFMADD231PD Z4, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMULPD 128(R15), Z7, Z8
-	VFMADD231PD Z5, Z6, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2765
-l2764:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z8
-	VFMADD231PD Z0, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS 64(R15), Z8
-	VFMADD231PD Z1, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS 128(R15), Z8
-	VFMADD231PD Z2, Z6, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z8
-	VFMADD231PD Z3, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS 64(R15), Z8
-	VFMADD231PD Z4, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS 128(R15), Z8
-	VFMADD231PD Z5, Z6, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l2765:
-	JMP l2766
-l2763:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPD Z0, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMULPD Z1, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMULPD Z2, Z6, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	VMULPD Z3, Z6, Z8
-	VMOVUPS Z8, 0(R14)
-	VMULPD Z4, Z6, Z8
-	VMOVUPS Z8, 64(R14)
-	VMULPD Z5, Z6, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-l2766:
-	JMP l2767
-l2762:
-	BTQ $1, DX; JCC l2768
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z8
-	VADDPD Z0, Z8, Z8
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS 64(R15), Z8
-	VADDPD Z1, Z8, Z8
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS 128(R15), Z8
-	VADDPD Z2, Z8, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z8
-	VADDPD Z3, Z8, Z8
-	VMOVUPS Z8, 0(R14)
-	VMOVUPS 64(R15), Z8
-	VADDPD Z4, Z8, Z8
-	VMOVUPS Z8, 64(R14)
-	VMOVUPS 128(R15), Z8
-	VADDPD Z5, Z8, Z8
-	VMOVUPS Z8, 128(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2769
-l2768:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	ADDQ DX, R14
-	VMOVUPS Z3, 0(R14)
-	VMOVUPS Z4, 64(R14)
-	VMOVUPS Z5, 128(R14)
-	ADDQ DX, R14
-l2769:
-l2767:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l2755
-	RET
-
-TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-l2770:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l2771
-l2772:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z8
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z8, Z0
-	VFMADD231PD 64(R9), Z8, Z1
-	VFMADD231PD 128(R9), Z8, Z2
-	VFMADD231PD 192(R9), Z8, Z3
-	BLSRQ AX, AX
-	JNE l2772
-l2771:
-	TESTQ BX, BX; JEQ l2773
-l2774:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 8(SI)(R12*1), Z9
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z9, Z4
-	VFMADD231PD 64(R9), Z9, Z5
-	VFMADD231PD 128(R9), Z9, Z6
-	VFMADD231PD 192(R9), Z9, Z7
-	BLSRQ BX, BX
-	JNE l2774
-l2773:
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2775
-l2776:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z8
-	VBROADCASTSD 8(SI)(R12*1), Z9
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z10
-	VFMADD231PD Z10, Z8, Z0
-	VFMADD231PD Z10, Z9, Z4
-	VMOVUPS 64(R9), Z10
-	VFMADD231PD Z10, Z8, Z1
-	VFMADD231PD Z10, Z9, Z5
-	VMOVUPS 128(R9), Z10
-	VFMADD231PD Z10, Z8, Z2
-	VFMADD231PD Z10, Z9, Z6
-	VMOVUPS 192(R9), Z10
-	VFMADD231PD Z10, Z8, Z3
-	VFMADD231PD Z10, Z9, Z7
-	BLSRQ DX, DX
-	JNE l2776
-l2775:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2777
-	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l2778
-	BTQ $2, DX; JCC l2779
-	VBROADCASTSD (step_beta)(DI), Z9
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPD 0(R15), Z9, Z10
-	VFMADD231PD Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPD 64(R15), Z9, Z10
-	VFMADD231PD Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPD 128(R15), Z9, Z10
-	VFMADD231PD Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPD 192(R15), Z9, Z10
-	VFMADD231PD Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPD 0(R15), Z9, Z10
-	VFMADD231PD Z4, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPD 64(R15), Z9, Z10
-	VFMADD231PD Z5, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPD 128(R15), Z9, Z10
-	VFMADD231PD Z6, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPD 192(R15), Z9, Z10
-	VFMADD231PD Z7, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2780
-l2779:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z10
-	VFMADD231PD Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VFMADD231PD Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VFMADD231PD Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VFMADD231PD Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z10
-	VFMADD231PD Z4, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VFMADD231PD Z5, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VFMADD231PD Z6, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VFMADD231PD Z7, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l2780:
-	JMP l2781
-l2778:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPD Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPD Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPD Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPD Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	VMULPD Z4, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPD Z5, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPD Z6, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPD Z7, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-l2781:
-	JMP l2782
-l2777:
-	BTQ $1, DX; JCC l2783
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z10
-	VADDPD Z0, Z10, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VADDPD Z1, Z10, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VADDPD Z2, Z10, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VADDPD Z3, Z10, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z10
-	VADDPD Z4, Z10, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VADDPD Z5, Z10, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VADDPD Z6, Z10, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VADDPD Z7, Z10, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2784
-l2783:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	ADDQ DX, R14
-	VMOVUPS Z4, 0(R14)
-	VMOVUPS Z5, 64(R14)
-	VMOVUPS Z6, 128(R14)
-	VMOVUPS Z7, 192(R14)
-	ADDQ DX, R14
-l2784:
-l2782:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l2770
-	RET
-
-TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-l2785:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l2786
-l2787:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z10
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z10, Z0
-	VFMADD231PD 64(R9), Z10, Z1
-	VFMADD231PD 128(R9), Z10, Z2
-	VFMADD231PD 192(R9), Z10, Z3
-	VFMADD231PD 256(R9), Z10, Z4
-	BLSRQ AX, AX
-	JNE l2787
-l2786:
-	TESTQ BX, BX; JEQ l2788
-l2789:
-	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 8(SI)(R12*1), Z11
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VFMADD231PD 0(R9), Z11, Z5
-	VFMADD231PD 64(R9), Z11, Z6
-	VFMADD231PD 128(R9), Z11, Z7
-	VFMADD231PD 192(R9), Z11, Z8
-	VFMADD231PD 256(R9), Z11, Z9
-	BLSRQ BX, BX
-	JNE l2789
-l2788:
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2790
-l2791:
-	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z10
-	VBROADCASTSD 8(SI)(R12*1), Z11
-	IMULQ R13, R9
-	ADDQ R10, R9
-	VMOVUPS 0(R9), Z12
-	VFMADD231PD Z12, Z10, Z0
-	VFMADD231PD Z12, Z11, Z5
-	VMOVUPS 64(R9), Z12
-	VFMADD231PD Z12, Z10, Z1
-	VFMADD231PD Z12, Z11, Z6
-	VMOVUPS 128(R9), Z12
-	VFMADD231PD Z12, Z10, Z2
-	VFMADD231PD Z12, Z11, Z7
-	VMOVUPS 192(R9), Z12
-	VFMADD231PD Z12, Z10, Z3
-	VFMADD231PD Z12, Z11, Z8
-	VMOVUPS 256(R9), Z12
-	VFMADD231PD Z12, Z10, Z4
-	VFMADD231PD Z12, Z11, Z9
-	BLSRQ DX, DX
-	JNE l2791
-l2790:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2792
-	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l2793
-	BTQ $2, DX; JCC l2794
-	VBROADCASTSD (step_beta)(DI), Z11
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMULPD 0(R15), Z11, Z12
-	VFMADD231PD Z0, Z10, Z12
-	VMOVUPS Z12, 0(R14)
-	VMULPD 64(R15), Z11, Z12
-	VFMADD231PD Z1, Z10, Z12
-	VMOVUPS Z12, 64(R14)
-	VMULPD 128(R15), Z11, Z12
-	VFMADD231PD Z2, Z10, Z12
-	VMOVUPS Z12, 128(R14)
-	VMULPD 192(R15), Z11, Z12
-	VFMADD231PD Z3, Z10, Z12
-	VMOVUPS Z12, 192(R14)
-	VMULPD 256(R15), Z11, Z12
-	VFMADD231PD Z4, Z10, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMULPD 0(R15), Z11, Z12
-	VFMADD231PD Z5, Z10, Z12
-	VMOVUPS Z12, 0(R14)
-	VMULPD 64(R15), Z11, Z12
-	VFMADD231PD Z6, Z10, Z12
-	VMOVUPS Z12, 64(R14)
-	VMULPD 128(R15), Z11, Z12
-	VFMADD231PD Z7, Z10, Z12
-	VMOVUPS Z12, 128(R14)
-	VMULPD 192(R15), Z11, Z12
-	VFMADD231PD Z8, Z10, Z12
-	VMOVUPS Z12, 192(R14)
-	VMULPD 256(R15), Z11, Z12
-	VFMADD231PD Z9, Z10, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2795
-l2794:
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z12
-	VFMADD231PD Z0, Z10, Z12
-	VMOVUPS Z12, 0(R14)
-	VMOVUPS 64(R15), Z12
-	VFMADD231PD Z1, Z10, Z12
-	VMOVUPS Z12, 64(R14)
-	VMOVUPS 128(R15), Z12
-	VFMADD231PD Z2, Z10, Z12
-	VMOVUPS Z12, 128(R14)
-	VMOVUPS 192(R15), Z12
-	VFMADD231PD Z3, Z10, Z12
-	VMOVUPS Z12, 192(R14)
-	VMOVUPS 256(R15), Z12
-	VFMADD231PD Z4, Z10, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z12
-	VFMADD231PD Z5, Z10, Z12
-	VMOVUPS Z12, 0(R14)
-	VMOVUPS 64(R15), Z12
-	VFMADD231PD Z6, Z10, Z12
-	VMOVUPS Z12, 64(R14)
-	VMOVUPS 128(R15), Z12
-	VFMADD231PD Z7, Z10, Z12
-	VMOVUPS Z12, 128(R14)
-	VMOVUPS 192(R15), Z12
-	VFMADD231PD Z8, Z10, Z12
-	VMOVUPS Z12, 192(R14)
-	VMOVUPS 256(R15), Z12
-	VFMADD231PD Z9, Z10, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-l2795:
-	JMP l2796
-l2793:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMULPD Z0, Z10, Z12
-	VMOVUPS Z12, 0(R14)
-	VMULPD Z1, Z10, Z12
-	VMOVUPS Z12, 64(R14)
-	VMULPD Z2, Z10, Z12
-	VMOVUPS Z12, 128(R14)
-	VMULPD Z3, Z10, Z12
-	VMOVUPS Z12, 192(R14)
-	VMULPD Z4, Z10, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	VMULPD Z5, Z10, Z12
-	VMOVUPS Z12, 0(R14)
-	VMULPD Z6, Z10, Z12
-	VMOVUPS Z12, 64(R14)
-	VMULPD Z7, Z10, Z12
-	VMOVUPS Z12, 128(R14)
-	VMULPD Z8, Z10, Z12
-	VMOVUPS Z12, 192(R14)
-	VMULPD Z9, Z10, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-l2796:
-	JMP l2797
-l2792:
-	BTQ $1, DX; JCC l2798
-	MOVQ (step_c+operand_row)(DI), DX
-	MOVQ (step_d+operand_row)(DI), R12
-	VMOVUPS 0(R15), Z12
-	VADDPD Z0, Z12, Z12
-	VMOVUPS Z12, 0(R14)
-	VMOVUPS 64(R15), Z12
-	VADDPD Z1, Z12, Z12
-	VMOVUPS Z12, 64(R14)
-	VMOVUPS 128(R15), Z12
-	VADDPD Z2, Z12, Z12
-	VMOVUPS Z12, 128(R14)
-	VMOVUPS 192(R15), Z12
-	VADDPD Z3, Z12, Z12
-	VMOVUPS Z12, 192(R14)
-	VMOVUPS 256(R15), Z12
-	VADDPD Z4, Z12, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	VMOVUPS 0(R15), Z12
-	VADDPD Z5, Z12, Z12
-	VMOVUPS Z12, 0(R14)
-	VMOVUPS 64(R15), Z12
-	VADDPD Z6, Z12, Z12
-	VMOVUPS Z12, 64(R14)
-	VMOVUPS 128(R15), Z12
-	VADDPD Z7, Z12, Z12
-	VMOVUPS Z12, 128(R14)
-	VMOVUPS 192(R15), Z12
-	VADDPD Z8, Z12, Z12
-	VMOVUPS Z12, 192(R14)
-	VMOVUPS 256(R15), Z12
-	VADDPD Z9, Z12, Z12
-	VMOVUPS Z12, 256(R14)
-	ADDQ DX, R14
-	ADDQ R12, R15
-	JMP l2799
-l2798:
-	MOVQ (step_c+operand_row)(DI), DX
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	VMOVUPS Z4, 256(R14)
-	ADDQ DX, R14
-	VMOVUPS Z5, 0(R14)
-	VMOVUPS Z6, 64(R14)
-	VMOVUPS Z7, 128(R14)
-	VMOVUPS Z8, 192(R14)
-	VMOVUPS Z9, 256(R14)
-	ADDQ DX, R14
-l2799:
-l2797:
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_a+operand_row)(DI), SI
-	DECQ CX
-	JNE l2785
-	RET
-
-TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R11
-	MOVQ (step_b+operand_data)(DI), R10
-	MOVQ (step_b+operand_row)(DI), R13
-	MOVQ (step_c+operand_data)(DI), R14
-	MOVQ (step_d+operand_data)(DI), R15
-	MOVQ (step_masks)(DI), R8
-	MOVQ (step_m)(DI), CX
-	MOVQ 0(R8), AX
-	MOVQ 8(R8), BX
-	ADDQ $16, R8
-l2800:
-	MOVQ AX, DX
-	ANDQ BX, DX
-	ANDNQ AX, DX, AX
-	ANDNQ BX, DX, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l2801
-l2802:
-	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z12
+	VBROADCASTSD 0(SI)(R9*8), Z12
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z12, Z0
@@ -41761,14 +39350,12 @@ l2802:
 	VFMADD231PD 256(R9), Z12, Z4
 	VFMADD231PD 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l2802
-l2801:
-	TESTQ BX, BX; JEQ l2803
-l2804:
+	JNE l2712
+l2711:
+	TESTQ BX, BX; JEQ l2713
+l2714:
 	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 8(SI)(R12*1), Z13
+	VBROADCASTSD 0(R11)(R9*8), Z13
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z13, Z6
@@ -41778,18 +39365,16 @@ l2804:
 	VFMADD231PD 256(R9), Z13, Z10
 	VFMADD231PD 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l2804
-l2803:
+	JNE l2714
+l2713:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2805
-l2806:
+	TESTQ DX, DX; JEQ l2715
+l2716:
 	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z12
-	VBROADCASTSD 8(SI)(R12*1), Z13
+	VBROADCASTSD 0(SI)(R9*8), Z12
+	VBROADCASTSD 0(R11)(R9*8), Z13
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VMOVUPS 0(R9), Z14
@@ -41811,13 +39396,13 @@ l2806:
 	VFMADD231PD Z14, Z12, Z5
 	VFMADD231PD Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l2806
-l2805:
+	JNE l2716
+l2715:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2807
+	BTQ $0, DX; JCC l2717
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l2808
-	BTQ $2, DX; JCC l2809
+	BTQ $1, DX; JCC l2718
+	BTQ $2, DX; JCC l2719
 	VBROADCASTSD (step_beta)(DI), Z13
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -41861,8 +39446,8 @@ l2805:
 	VMOVUPS Z14, 320(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2810
-l2809:
+	JMP l2720
+l2719:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -41905,9 +39490,9 @@ l2809:
 	VMOVUPS Z14, 320(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2810:
-	JMP l2811
-l2808:
+l2720:
+	JMP l2721
+l2718:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -41935,10 +39520,10 @@ l2808:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ DX, R14
-l2811:
-	JMP l2812
-l2807:
-	BTQ $1, DX; JCC l2813
+l2721:
+	JMP l2722
+l2717:
+	BTQ $1, DX; JCC l2723
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
@@ -41981,8 +39566,8 @@ l2807:
 	VMOVUPS Z14, 320(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2814
-l2813:
+	JMP l2724
+l2723:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -41998,15 +39583,15 @@ l2813:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ DX, R14
-l2814:
-l2812:
+l2724:
+l2722:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2800
+	JNE l2710
 	RET
 
-TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_b+operand_data)(DI), R10
@@ -42018,7 +39603,9 @@ TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2815:
+l2725:
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -42037,12 +39624,10 @@ l2815:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l2816
-l2817:
+	TESTQ AX, AX; JEQ l2726
+l2727:
 	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z14
+	VBROADCASTSD 0(SI)(R9*8), Z14
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z14, Z0
@@ -42053,14 +39638,12 @@ l2817:
 	VFMADD231PD 320(R9), Z14, Z5
 	VFMADD231PD 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l2817
-l2816:
-	TESTQ BX, BX; JEQ l2818
-l2819:
+	JNE l2727
+l2726:
+	TESTQ BX, BX; JEQ l2728
+l2729:
 	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 8(SI)(R12*1), Z15
+	VBROADCASTSD 0(R11)(R9*8), Z15
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z15, Z7
@@ -42071,18 +39654,16 @@ l2819:
 	VFMADD231PD 320(R9), Z15, Z12
 	VFMADD231PD 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l2819
-l2818:
+	JNE l2729
+l2728:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2820
-l2821:
+	TESTQ DX, DX; JEQ l2730
+l2731:
 	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z14
-	VBROADCASTSD 8(SI)(R12*1), Z15
+	VBROADCASTSD 0(SI)(R9*8), Z14
+	VBROADCASTSD 0(R11)(R9*8), Z15
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VMOVUPS 0(R9), Z16
@@ -42107,13 +39688,13 @@ l2821:
 	VFMADD231PD Z16, Z14, Z6
 	VFMADD231PD Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l2821
-l2820:
+	JNE l2731
+l2730:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2822
+	BTQ $0, DX; JCC l2732
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l2823
-	BTQ $2, DX; JCC l2824
+	BTQ $1, DX; JCC l2733
+	BTQ $2, DX; JCC l2734
 	VBROADCASTSD (step_beta)(DI), Z15
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -42163,8 +39744,8 @@ l2820:
 	VMOVUPS Z16, 384(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2825
-l2824:
+	JMP l2735
+l2734:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
@@ -42213,9 +39794,9 @@ l2824:
 	VMOVUPS Z16, 384(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2825:
-	JMP l2826
-l2823:
+l2735:
+	JMP l2736
+l2733:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -42247,10 +39828,10 @@ l2823:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ DX, R14
-l2826:
-	JMP l2827
-l2822:
-	BTQ $1, DX; JCC l2828
+l2736:
+	JMP l2737
+l2732:
+	BTQ $1, DX; JCC l2738
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
@@ -42299,8 +39880,8 @@ l2822:
 	VMOVUPS Z16, 384(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2829
-l2828:
+	JMP l2739
+l2738:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -42318,15 +39899,15 @@ l2828:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ DX, R14
-l2829:
-l2827:
+l2739:
+l2737:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2815
+	JNE l2725
 	RET
 
-TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_b+operand_data)(DI), R10
@@ -42338,7 +39919,9 @@ TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2830:
+l2740:
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -42359,12 +39942,10 @@ l2830:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l2831
-l2832:
+	TESTQ AX, AX; JEQ l2741
+l2742:
 	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z16
+	VBROADCASTSD 0(SI)(R9*8), Z16
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z16, Z0
@@ -42376,14 +39957,12 @@ l2832:
 	VFMADD231PD 384(R9), Z16, Z6
 	VFMADD231PD 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l2832
-l2831:
-	TESTQ BX, BX; JEQ l2833
-l2834:
+	JNE l2742
+l2741:
+	TESTQ BX, BX; JEQ l2743
+l2744:
 	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 8(SI)(R12*1), Z17
+	VBROADCASTSD 0(R11)(R9*8), Z17
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z17, Z8
@@ -42395,18 +39974,16 @@ l2834:
 	VFMADD231PD 384(R9), Z17, Z14
 	VFMADD231PD 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l2834
-l2833:
+	JNE l2744
+l2743:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2835
-l2836:
+	TESTQ DX, DX; JEQ l2745
+l2746:
 	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z16
-	VBROADCASTSD 8(SI)(R12*1), Z17
+	VBROADCASTSD 0(SI)(R9*8), Z16
+	VBROADCASTSD 0(R11)(R9*8), Z17
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VMOVUPS 0(R9), Z18
@@ -42434,13 +40011,13 @@ l2836:
 	VFMADD231PD Z18, Z16, Z7
 	VFMADD231PD Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l2836
-l2835:
+	JNE l2746
+l2745:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2837
+	BTQ $0, DX; JCC l2747
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l2838
-	BTQ $2, DX; JCC l2839
+	BTQ $1, DX; JCC l2748
+	BTQ $2, DX; JCC l2749
 	VBROADCASTSD (step_beta)(DI), Z17
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -42496,8 +40073,8 @@ l2835:
 	VMOVUPS Z18, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2840
-l2839:
+	JMP l2750
+l2749:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -42552,9 +40129,9 @@ l2839:
 	VMOVUPS Z18, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2840:
-	JMP l2841
-l2838:
+l2750:
+	JMP l2751
+l2748:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -42590,10 +40167,10 @@ l2838:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ DX, R14
-l2841:
-	JMP l2842
-l2837:
-	BTQ $1, DX; JCC l2843
+l2751:
+	JMP l2752
+l2747:
+	BTQ $1, DX; JCC l2753
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
@@ -42648,8 +40225,8 @@ l2837:
 	VMOVUPS Z18, 448(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2844
-l2843:
+	JMP l2754
+l2753:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -42669,15 +40246,15 @@ l2843:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ DX, R14
-l2844:
-l2842:
+l2754:
+l2752:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2830
+	JNE l2740
 	RET
 
-TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_b+operand_data)(DI), R10
@@ -42689,7 +40266,9 @@ TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2845:
+l2755:
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -42712,12 +40291,10 @@ l2845:
 	VXORPD Z15, Z15, Z15
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
-	TESTQ AX, AX; JEQ l2846
-l2847:
+	TESTQ AX, AX; JEQ l2756
+l2757:
 	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z18
+	VBROADCASTSD 0(SI)(R9*8), Z18
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z18, Z0
@@ -42730,14 +40307,12 @@ l2847:
 	VFMADD231PD 448(R9), Z18, Z7
 	VFMADD231PD 512(R9), Z18, Z8
 	BLSRQ AX, AX
-	JNE l2847
-l2846:
-	TESTQ BX, BX; JEQ l2848
-l2849:
+	JNE l2757
+l2756:
+	TESTQ BX, BX; JEQ l2758
+l2759:
 	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 8(SI)(R12*1), Z19
+	VBROADCASTSD 0(R11)(R9*8), Z19
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z19, Z9
@@ -42750,18 +40325,16 @@ l2849:
 	VFMADD231PD 448(R9), Z19, Z16
 	VFMADD231PD 512(R9), Z19, Z17
 	BLSRQ BX, BX
-	JNE l2849
-l2848:
+	JNE l2759
+l2758:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2850
-l2851:
+	TESTQ DX, DX; JEQ l2760
+l2761:
 	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z18
-	VBROADCASTSD 8(SI)(R12*1), Z19
+	VBROADCASTSD 0(SI)(R9*8), Z18
+	VBROADCASTSD 0(R11)(R9*8), Z19
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VMOVUPS 0(R9), Z20
@@ -42792,13 +40365,13 @@ l2851:
 	VFMADD231PD Z20, Z18, Z8
 	VFMADD231PD Z20, Z19, Z17
 	BLSRQ DX, DX
-	JNE l2851
-l2850:
+	JNE l2761
+l2760:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2852
+	BTQ $0, DX; JCC l2762
 	VBROADCASTSD (step_alpha)(DI), Z18
-	BTQ $1, DX; JCC l2853
-	BTQ $2, DX; JCC l2854
+	BTQ $1, DX; JCC l2763
+	BTQ $2, DX; JCC l2764
 	VBROADCASTSD (step_beta)(DI), Z19
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -42860,8 +40433,8 @@ l2850:
 	VMOVUPS Z20, 512(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2855
-l2854:
+	JMP l2765
+l2764:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z20
@@ -42922,9 +40495,9 @@ l2854:
 	VMOVUPS Z20, 512(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2855:
-	JMP l2856
-l2853:
+l2765:
+	JMP l2766
+l2763:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -42964,10 +40537,10 @@ l2853:
 	VMULPD Z17, Z18, Z20
 	VMOVUPS Z20, 512(R14)
 	ADDQ DX, R14
-l2856:
-	JMP l2857
-l2852:
-	BTQ $1, DX; JCC l2858
+l2766:
+	JMP l2767
+l2762:
+	BTQ $1, DX; JCC l2768
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z20
@@ -43028,8 +40601,8 @@ l2852:
 	VMOVUPS Z20, 512(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2859
-l2858:
+	JMP l2769
+l2768:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -43051,15 +40624,15 @@ l2858:
 	VMOVUPS Z16, 448(R14)
 	VMOVUPS Z17, 512(R14)
 	ADDQ DX, R14
-l2859:
-l2857:
+l2769:
+l2767:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2845
+	JNE l2755
 	RET
 
-TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_b+operand_data)(DI), R10
@@ -43071,7 +40644,9 @@ TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2860:
+l2770:
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -43096,12 +40671,10 @@ l2860:
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
-	TESTQ AX, AX; JEQ l2861
-l2862:
+	TESTQ AX, AX; JEQ l2771
+l2772:
 	TZCNTQ AX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z20
+	VBROADCASTSD 0(SI)(R9*8), Z20
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z20, Z0
@@ -43115,14 +40688,12 @@ l2862:
 	VFMADD231PD 512(R9), Z20, Z8
 	VFMADD231PD 576(R9), Z20, Z9
 	BLSRQ AX, AX
-	JNE l2862
-l2861:
-	TESTQ BX, BX; JEQ l2863
-l2864:
+	JNE l2772
+l2771:
+	TESTQ BX, BX; JEQ l2773
+l2774:
 	TZCNTQ BX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 8(SI)(R12*1), Z21
+	VBROADCASTSD 0(R11)(R9*8), Z21
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z21, Z10
@@ -43136,18 +40707,16 @@ l2864:
 	VFMADD231PD 512(R9), Z21, Z18
 	VFMADD231PD 576(R9), Z21, Z19
 	BLSRQ BX, BX
-	JNE l2864
-l2863:
+	JNE l2774
+l2773:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2865
-l2866:
+	TESTQ DX, DX; JEQ l2775
+l2776:
 	TZCNTQ DX, R9
-	MOVQ R9, R12
-	IMULQ R11, R12
-	VBROADCASTSD 0(SI)(R12*1), Z20
-	VBROADCASTSD 8(SI)(R12*1), Z21
+	VBROADCASTSD 0(SI)(R9*8), Z20
+	VBROADCASTSD 0(R11)(R9*8), Z21
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VMOVUPS 0(R9), Z22
@@ -43181,13 +40750,13 @@ l2866:
 	VFMADD231PD Z22, Z20, Z9
 	VFMADD231PD Z22, Z21, Z19
 	BLSRQ DX, DX
-	JNE l2866
-l2865:
+	JNE l2776
+l2775:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2867
+	BTQ $0, DX; JCC l2777
 	VBROADCASTSD (step_alpha)(DI), Z20
-	BTQ $1, DX; JCC l2868
-	BTQ $2, DX; JCC l2869
+	BTQ $1, DX; JCC l2778
+	BTQ $2, DX; JCC l2779
 	VBROADCASTSD (step_beta)(DI), Z21
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
@@ -43255,8 +40824,8 @@ l2865:
 	VMOVUPS Z22, 576(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2870
-l2869:
+	JMP l2780
+l2779:
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z22
@@ -43323,9 +40892,9 @@ l2869:
 	VMOVUPS Z22, 576(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-l2870:
-	JMP l2871
-l2868:
+l2780:
+	JMP l2781
+l2778:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -43369,10 +40938,10 @@ l2868:
 	VMULPD Z19, Z20, Z22
 	VMOVUPS Z22, 576(R14)
 	ADDQ DX, R14
-l2871:
-	JMP l2872
-l2867:
-	BTQ $1, DX; JCC l2873
+l2781:
+	JMP l2782
+l2777:
+	BTQ $1, DX; JCC l2783
 	MOVQ (step_c+operand_row)(DI), DX
 	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z22
@@ -43439,8 +41008,8 @@ l2867:
 	VMOVUPS Z22, 576(R14)
 	ADDQ DX, R14
 	ADDQ R12, R15
-	JMP l2874
-l2873:
+	JMP l2784
+l2783:
 	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
@@ -43464,6 +41033,1275 @@ l2873:
 	VMOVUPS Z18, 512(R14)
 	VMOVUPS Z19, 576(R14)
 	ADDQ DX, R14
+l2784:
+l2782:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l2770
+	RET
+
+TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+l2785:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	TESTQ AX, AX; JEQ l2786
+l2787:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z2
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z2, Z0
+	BLSRQ AX, AX
+	JNE l2787
+l2786:
+	TESTQ BX, BX; JEQ l2788
+l2789:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 8(SI)(R12*1), Z3
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z3, Z1
+	BLSRQ BX, BX
+	JNE l2789
+l2788:
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+	TESTQ DX, DX; JEQ l2790
+l2791:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z2
+	VBROADCASTSD 8(SI)(R12*1), Z3
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z4
+	VFMADD231PD Z4, Z2, Z0
+	VFMADD231PD Z4, Z3, Z1
+	BLSRQ DX, DX
+	JNE l2791
+l2790:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2792
+	VBROADCASTSD (step_alpha)(DI), Z2
+	BTQ $1, DX; JCC l2793
+	BTQ $2, DX; JCC l2794
+	VBROADCASTSD (step_beta)(DI), Z3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPD 0(R15), Z3, Z4
+	VFMADD231PD Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z3, Z4
+	VFMADD231PD Z1, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2795
+l2794:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z4
+	VFMADD231PD Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z4
+	VFMADD231PD Z1, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2795:
+	JMP l2796
+l2793:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPD Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	VMULPD Z1, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+l2796:
+	JMP l2797
+l2792:
+	BTQ $1, DX; JCC l2798
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z4
+	VADDPD Z0, Z4, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z4
+	VADDPD Z1, Z4, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2799
+l2798:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	ADDQ DX, R14
+	VMOVUPS Z1, 0(R14)
+	ADDQ DX, R14
+l2799:
+l2797:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l2785
+	RET
+
+TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+l2800:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	TESTQ AX, AX; JEQ l2801
+l2802:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z4
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z4, Z0
+	VFMADD231PD 64(R9), Z4, Z1
+	BLSRQ AX, AX
+	JNE l2802
+l2801:
+	TESTQ BX, BX; JEQ l2803
+l2804:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 8(SI)(R12*1), Z5
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z5, Z2
+	VFMADD231PD 64(R9), Z5, Z3
+	BLSRQ BX, BX
+	JNE l2804
+l2803:
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+	TESTQ DX, DX; JEQ l2805
+l2806:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z4
+	VBROADCASTSD 8(SI)(R12*1), Z5
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z6
+	VFMADD231PD Z6, Z4, Z0
+	VFMADD231PD Z6, Z5, Z2
+	VMOVUPS 64(R9), Z6
+	VFMADD231PD Z6, Z4, Z1
+	VFMADD231PD Z6, Z5, Z3
+	BLSRQ DX, DX
+	JNE l2806
+l2805:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2807
+	VBROADCASTSD (step_alpha)(DI), Z4
+	BTQ $1, DX; JCC l2808
+	BTQ $2, DX; JCC l2809
+	VBROADCASTSD (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPD 0(R15), Z5, Z6
+	VFMADD231PD Z0, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMULPD 64(R15), Z5, Z6
+	VFMADD231PD Z1, Z4, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z5, Z6
+	VFMADD231PD Z2, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMULPD 64(R15), Z5, Z6
+	VFMADD231PD Z3, Z4, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2810
+l2809:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z6
+	VFMADD231PD Z0, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS 64(R15), Z6
+	VFMADD231PD Z1, Z4, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z6
+	VFMADD231PD Z2, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS 64(R15), Z6
+	VFMADD231PD Z3, Z4, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2810:
+	JMP l2811
+l2808:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPD Z0, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMULPD Z1, Z4, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z2, Z4, Z6
+	VMOVUPS Z6, 0(R14)
+	VMULPD Z3, Z4, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+l2811:
+	JMP l2812
+l2807:
+	BTQ $1, DX; JCC l2813
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z6
+	VADDPD Z0, Z6, Z6
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS 64(R15), Z6
+	VADDPD Z1, Z6, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z6
+	VADDPD Z2, Z6, Z6
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS 64(R15), Z6
+	VADDPD Z3, Z6, Z6
+	VMOVUPS Z6, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2814
+l2813:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z2, 0(R14)
+	VMOVUPS Z3, 64(R14)
+	ADDQ DX, R14
+l2814:
+l2812:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l2800
+	RET
+
+TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+l2815:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	TESTQ AX, AX; JEQ l2816
+l2817:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z6
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z6, Z0
+	VFMADD231PD 64(R9), Z6, Z1
+	VFMADD231PD 128(R9), Z6, Z2
+	BLSRQ AX, AX
+	JNE l2817
+l2816:
+	TESTQ BX, BX; JEQ l2818
+l2819:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 8(SI)(R12*1), Z7
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z7, Z3
+	VFMADD231PD 64(R9), Z7, Z4
+	VFMADD231PD 128(R9), Z7, Z5
+	BLSRQ BX, BX
+	JNE l2819
+l2818:
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+	TESTQ DX, DX; JEQ l2820
+l2821:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z6
+	VBROADCASTSD 8(SI)(R12*1), Z7
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z8
+	VFMADD231PD Z8, Z6, Z0
+	VFMADD231PD Z8, Z7, Z3
+	VMOVUPS 64(R9), Z8
+	VFMADD231PD Z8, Z6, Z1
+	VFMADD231PD Z8, Z7, Z4
+	VMOVUPS 128(R9), Z8
+	VFMADD231PD Z8, Z6, Z2
+	VFMADD231PD Z8, Z7, Z5
+	BLSRQ DX, DX
+	JNE l2821
+l2820:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2822
+	VBROADCASTSD (step_alpha)(DI), Z6
+	BTQ $1, DX; JCC l2823
+	BTQ $2, DX; JCC l2824
+	VBROADCASTSD (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPD 0(R15), Z7, Z8
+	VFMADD231PD Z0, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMULPD 64(R15), Z7, Z8
+	VFMADD231PD Z1, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMULPD 128(R15), Z7, Z8
+	VFMADD231PD Z2, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z7, Z8
+	VFMADD231PD Z3, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMULPD 64(R15), Z7, Z8
+	VFMADD231PD Z4, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMULPD 128(R15), Z7, Z8
+	VFMADD231PD Z5, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2825
+l2824:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z8
+	VFMADD231PD Z0, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS 64(R15), Z8
+	VFMADD231PD Z1, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS 128(R15), Z8
+	VFMADD231PD Z2, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z8
+	VFMADD231PD Z3, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS 64(R15), Z8
+	VFMADD231PD Z4, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS 128(R15), Z8
+	VFMADD231PD Z5, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2825:
+	JMP l2826
+l2823:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPD Z0, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMULPD Z1, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMULPD Z2, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	VMULPD Z3, Z6, Z8
+	VMOVUPS Z8, 0(R14)
+	VMULPD Z4, Z6, Z8
+	VMOVUPS Z8, 64(R14)
+	VMULPD Z5, Z6, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+l2826:
+	JMP l2827
+l2822:
+	BTQ $1, DX; JCC l2828
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z8
+	VADDPD Z0, Z8, Z8
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS 64(R15), Z8
+	VADDPD Z1, Z8, Z8
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS 128(R15), Z8
+	VADDPD Z2, Z8, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z8
+	VADDPD Z3, Z8, Z8
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS 64(R15), Z8
+	VADDPD Z4, Z8, Z8
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS 128(R15), Z8
+	VADDPD Z5, Z8, Z8
+	VMOVUPS Z8, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2829
+l2828:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	ADDQ DX, R14
+	VMOVUPS Z3, 0(R14)
+	VMOVUPS Z4, 64(R14)
+	VMOVUPS Z5, 128(R14)
+	ADDQ DX, R14
+l2829:
+l2827:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l2815
+	RET
+
+TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+l2830:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	TESTQ AX, AX; JEQ l2831
+l2832:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z8
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z8, Z0
+	VFMADD231PD 64(R9), Z8, Z1
+	VFMADD231PD 128(R9), Z8, Z2
+	VFMADD231PD 192(R9), Z8, Z3
+	BLSRQ AX, AX
+	JNE l2832
+l2831:
+	TESTQ BX, BX; JEQ l2833
+l2834:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 8(SI)(R12*1), Z9
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z9, Z4
+	VFMADD231PD 64(R9), Z9, Z5
+	VFMADD231PD 128(R9), Z9, Z6
+	VFMADD231PD 192(R9), Z9, Z7
+	BLSRQ BX, BX
+	JNE l2834
+l2833:
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+	TESTQ DX, DX; JEQ l2835
+l2836:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z8
+	VBROADCASTSD 8(SI)(R12*1), Z9
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z4
+	VMOVUPS 64(R9), Z10
+	VFMADD231PD Z10, Z8, Z1
+	VFMADD231PD Z10, Z9, Z5
+	VMOVUPS 128(R9), Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z9, Z6
+	VMOVUPS 192(R9), Z10
+	VFMADD231PD Z10, Z8, Z3
+	VFMADD231PD Z10, Z9, Z7
+	BLSRQ DX, DX
+	JNE l2836
+l2835:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2837
+	VBROADCASTSD (step_alpha)(DI), Z8
+	BTQ $1, DX; JCC l2838
+	BTQ $2, DX; JCC l2839
+	VBROADCASTSD (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPD 0(R15), Z9, Z10
+	VFMADD231PD Z0, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPD 64(R15), Z9, Z10
+	VFMADD231PD Z1, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPD 128(R15), Z9, Z10
+	VFMADD231PD Z2, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPD 192(R15), Z9, Z10
+	VFMADD231PD Z3, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z9, Z10
+	VFMADD231PD Z4, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPD 64(R15), Z9, Z10
+	VFMADD231PD Z5, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPD 128(R15), Z9, Z10
+	VFMADD231PD Z6, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPD 192(R15), Z9, Z10
+	VFMADD231PD Z7, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2840
+l2839:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z10
+	VFMADD231PD Z0, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS 64(R15), Z10
+	VFMADD231PD Z1, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS 128(R15), Z10
+	VFMADD231PD Z2, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS 192(R15), Z10
+	VFMADD231PD Z3, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z10
+	VFMADD231PD Z4, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS 64(R15), Z10
+	VFMADD231PD Z5, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS 128(R15), Z10
+	VFMADD231PD Z6, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS 192(R15), Z10
+	VFMADD231PD Z7, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2840:
+	JMP l2841
+l2838:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPD Z0, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPD Z1, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPD Z2, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPD Z3, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	VMULPD Z4, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPD Z5, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPD Z6, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPD Z7, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+l2841:
+	JMP l2842
+l2837:
+	BTQ $1, DX; JCC l2843
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z10
+	VADDPD Z0, Z10, Z10
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS 64(R15), Z10
+	VADDPD Z1, Z10, Z10
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS 128(R15), Z10
+	VADDPD Z2, Z10, Z10
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS 192(R15), Z10
+	VADDPD Z3, Z10, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z10
+	VADDPD Z4, Z10, Z10
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS 64(R15), Z10
+	VADDPD Z5, Z10, Z10
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS 128(R15), Z10
+	VADDPD Z6, Z10, Z10
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS 192(R15), Z10
+	VADDPD Z7, Z10, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2844
+l2843:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	ADDQ DX, R14
+	VMOVUPS Z4, 0(R14)
+	VMOVUPS Z5, 64(R14)
+	VMOVUPS Z6, 128(R14)
+	VMOVUPS Z7, 192(R14)
+	ADDQ DX, R14
+l2844:
+l2842:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l2830
+	RET
+
+TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+l2845:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	TESTQ AX, AX; JEQ l2846
+l2847:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z10
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z10, Z0
+	VFMADD231PD 64(R9), Z10, Z1
+	VFMADD231PD 128(R9), Z10, Z2
+	VFMADD231PD 192(R9), Z10, Z3
+	VFMADD231PD 256(R9), Z10, Z4
+	BLSRQ AX, AX
+	JNE l2847
+l2846:
+	TESTQ BX, BX; JEQ l2848
+l2849:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 8(SI)(R12*1), Z11
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z11, Z5
+	VFMADD231PD 64(R9), Z11, Z6
+	VFMADD231PD 128(R9), Z11, Z7
+	VFMADD231PD 192(R9), Z11, Z8
+	VFMADD231PD 256(R9), Z11, Z9
+	BLSRQ BX, BX
+	JNE l2849
+l2848:
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+	TESTQ DX, DX; JEQ l2850
+l2851:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z10
+	VBROADCASTSD 8(SI)(R12*1), Z11
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z12
+	VFMADD231PD Z12, Z10, Z0
+	VFMADD231PD Z12, Z11, Z5
+	VMOVUPS 64(R9), Z12
+	VFMADD231PD Z12, Z10, Z1
+	VFMADD231PD Z12, Z11, Z6
+	VMOVUPS 128(R9), Z12
+	VFMADD231PD Z12, Z10, Z2
+	VFMADD231PD Z12, Z11, Z7
+	VMOVUPS 192(R9), Z12
+	VFMADD231PD Z12, Z10, Z3
+	VFMADD231PD Z12, Z11, Z8
+	VMOVUPS 256(R9), Z12
+	VFMADD231PD Z12, Z10, Z4
+	VFMADD231PD Z12, Z11, Z9
+	BLSRQ DX, DX
+	JNE l2851
+l2850:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2852
+	VBROADCASTSD (step_alpha)(DI), Z10
+	BTQ $1, DX; JCC l2853
+	BTQ $2, DX; JCC l2854
+	VBROADCASTSD (step_beta)(DI), Z11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPD 0(R15), Z11, Z12
+	VFMADD231PD Z0, Z10, Z12
+	VMOVUPS Z12, 0(R14)
+	VMULPD 64(R15), Z11, Z12
+	VFMADD231PD Z1, Z10, Z12
+	VMOVUPS Z12, 64(R14)
+	VMULPD 128(R15), Z11, Z12
+	VFMADD231PD Z2, Z10, Z12
+	VMOVUPS Z12, 128(R14)
+	VMULPD 192(R15), Z11, Z12
+	VFMADD231PD Z3, Z10, Z12
+	VMOVUPS Z12, 192(R14)
+	VMULPD 256(R15), Z11, Z12
+	VFMADD231PD Z4, Z10, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z11, Z12
+	VFMADD231PD Z5, Z10, Z12
+	VMOVUPS Z12, 0(R14)
+	VMULPD 64(R15), Z11, Z12
+	VFMADD231PD Z6, Z10, Z12
+	VMOVUPS Z12, 64(R14)
+	VMULPD 128(R15), Z11, Z12
+	VFMADD231PD Z7, Z10, Z12
+	VMOVUPS Z12, 128(R14)
+	VMULPD 192(R15), Z11, Z12
+	VFMADD231PD Z8, Z10, Z12
+	VMOVUPS Z12, 192(R14)
+	VMULPD 256(R15), Z11, Z12
+	VFMADD231PD Z9, Z10, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2855
+l2854:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z12
+	VFMADD231PD Z0, Z10, Z12
+	VMOVUPS Z12, 0(R14)
+	VMOVUPS 64(R15), Z12
+	VFMADD231PD Z1, Z10, Z12
+	VMOVUPS Z12, 64(R14)
+	VMOVUPS 128(R15), Z12
+	VFMADD231PD Z2, Z10, Z12
+	VMOVUPS Z12, 128(R14)
+	VMOVUPS 192(R15), Z12
+	VFMADD231PD Z3, Z10, Z12
+	VMOVUPS Z12, 192(R14)
+	VMOVUPS 256(R15), Z12
+	VFMADD231PD Z4, Z10, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z12
+	VFMADD231PD Z5, Z10, Z12
+	VMOVUPS Z12, 0(R14)
+	VMOVUPS 64(R15), Z12
+	VFMADD231PD Z6, Z10, Z12
+	VMOVUPS Z12, 64(R14)
+	VMOVUPS 128(R15), Z12
+	VFMADD231PD Z7, Z10, Z12
+	VMOVUPS Z12, 128(R14)
+	VMOVUPS 192(R15), Z12
+	VFMADD231PD Z8, Z10, Z12
+	VMOVUPS Z12, 192(R14)
+	VMOVUPS 256(R15), Z12
+	VFMADD231PD Z9, Z10, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2855:
+	JMP l2856
+l2853:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPD Z0, Z10, Z12
+	VMOVUPS Z12, 0(R14)
+	VMULPD Z1, Z10, Z12
+	VMOVUPS Z12, 64(R14)
+	VMULPD Z2, Z10, Z12
+	VMOVUPS Z12, 128(R14)
+	VMULPD Z3, Z10, Z12
+	VMOVUPS Z12, 192(R14)
+	VMULPD Z4, Z10, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	VMULPD Z5, Z10, Z12
+	VMOVUPS Z12, 0(R14)
+	VMULPD Z6, Z10, Z12
+	VMOVUPS Z12, 64(R14)
+	VMULPD Z7, Z10, Z12
+	VMOVUPS Z12, 128(R14)
+	VMULPD Z8, Z10, Z12
+	VMOVUPS Z12, 192(R14)
+	VMULPD Z9, Z10, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+l2856:
+	JMP l2857
+l2852:
+	BTQ $1, DX; JCC l2858
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z12
+	VADDPD Z0, Z12, Z12
+	VMOVUPS Z12, 0(R14)
+	VMOVUPS 64(R15), Z12
+	VADDPD Z1, Z12, Z12
+	VMOVUPS Z12, 64(R14)
+	VMOVUPS 128(R15), Z12
+	VADDPD Z2, Z12, Z12
+	VMOVUPS Z12, 128(R14)
+	VMOVUPS 192(R15), Z12
+	VADDPD Z3, Z12, Z12
+	VMOVUPS Z12, 192(R14)
+	VMOVUPS 256(R15), Z12
+	VADDPD Z4, Z12, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z12
+	VADDPD Z5, Z12, Z12
+	VMOVUPS Z12, 0(R14)
+	VMOVUPS 64(R15), Z12
+	VADDPD Z6, Z12, Z12
+	VMOVUPS Z12, 64(R14)
+	VMOVUPS 128(R15), Z12
+	VADDPD Z7, Z12, Z12
+	VMOVUPS Z12, 128(R14)
+	VMOVUPS 192(R15), Z12
+	VADDPD Z8, Z12, Z12
+	VMOVUPS Z12, 192(R14)
+	VMOVUPS 256(R15), Z12
+	VADDPD Z9, Z12, Z12
+	VMOVUPS Z12, 256(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2859
+l2858:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	VMOVUPS Z4, 256(R14)
+	ADDQ DX, R14
+	VMOVUPS Z5, 0(R14)
+	VMOVUPS Z6, 64(R14)
+	VMOVUPS Z7, 128(R14)
+	VMOVUPS Z8, 192(R14)
+	VMOVUPS Z9, 256(R14)
+	ADDQ DX, R14
+l2859:
+l2857:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l2845
+	RET
+
+TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+l2860:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	TESTQ AX, AX; JEQ l2861
+l2862:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z12
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z12, Z0
+	VFMADD231PD 64(R9), Z12, Z1
+	VFMADD231PD 128(R9), Z12, Z2
+	VFMADD231PD 192(R9), Z12, Z3
+	VFMADD231PD 256(R9), Z12, Z4
+	VFMADD231PD 320(R9), Z12, Z5
+	BLSRQ AX, AX
+	JNE l2862
+l2861:
+	TESTQ BX, BX; JEQ l2863
+l2864:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 8(SI)(R12*1), Z13
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z13, Z6
+	VFMADD231PD 64(R9), Z13, Z7
+	VFMADD231PD 128(R9), Z13, Z8
+	VFMADD231PD 192(R9), Z13, Z9
+	VFMADD231PD 256(R9), Z13, Z10
+	VFMADD231PD 320(R9), Z13, Z11
+	BLSRQ BX, BX
+	JNE l2864
+l2863:
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+	TESTQ DX, DX; JEQ l2865
+l2866:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z12
+	VBROADCASTSD 8(SI)(R12*1), Z13
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z14
+	VFMADD231PD Z14, Z12, Z0
+	VFMADD231PD Z14, Z13, Z6
+	VMOVUPS 64(R9), Z14
+	VFMADD231PD Z14, Z12, Z1
+	VFMADD231PD Z14, Z13, Z7
+	VMOVUPS 128(R9), Z14
+	VFMADD231PD Z14, Z12, Z2
+	VFMADD231PD Z14, Z13, Z8
+	VMOVUPS 192(R9), Z14
+	VFMADD231PD Z14, Z12, Z3
+	VFMADD231PD Z14, Z13, Z9
+	VMOVUPS 256(R9), Z14
+	VFMADD231PD Z14, Z12, Z4
+	VFMADD231PD Z14, Z13, Z10
+	VMOVUPS 320(R9), Z14
+	VFMADD231PD Z14, Z12, Z5
+	VFMADD231PD Z14, Z13, Z11
+	BLSRQ DX, DX
+	JNE l2866
+l2865:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2867
+	VBROADCASTSD (step_alpha)(DI), Z12
+	BTQ $1, DX; JCC l2868
+	BTQ $2, DX; JCC l2869
+	VBROADCASTSD (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPD 0(R15), Z13, Z14
+	VFMADD231PD Z0, Z12, Z14
+	VMOVUPS Z14, 0(R14)
+	VMULPD 64(R15), Z13, Z14
+	VFMADD231PD Z1, Z12, Z14
+	VMOVUPS Z14, 64(R14)
+	VMULPD 128(R15), Z13, Z14
+	VFMADD231PD Z2, Z12, Z14
+	VMOVUPS Z14, 128(R14)
+	VMULPD 192(R15), Z13, Z14
+	VFMADD231PD Z3, Z12, Z14
+	VMOVUPS Z14, 192(R14)
+	VMULPD 256(R15), Z13, Z14
+	VFMADD231PD Z4, Z12, Z14
+	VMOVUPS Z14, 256(R14)
+	VMULPD 320(R15), Z13, Z14
+	VFMADD231PD Z5, Z12, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z13, Z14
+	VFMADD231PD Z6, Z12, Z14
+	VMOVUPS Z14, 0(R14)
+	VMULPD 64(R15), Z13, Z14
+	VFMADD231PD Z7, Z12, Z14
+	VMOVUPS Z14, 64(R14)
+	VMULPD 128(R15), Z13, Z14
+	VFMADD231PD Z8, Z12, Z14
+	VMOVUPS Z14, 128(R14)
+	VMULPD 192(R15), Z13, Z14
+	VFMADD231PD Z9, Z12, Z14
+	VMOVUPS Z14, 192(R14)
+	VMULPD 256(R15), Z13, Z14
+	VFMADD231PD Z10, Z12, Z14
+	VMOVUPS Z14, 256(R14)
+	VMULPD 320(R15), Z13, Z14
+	VFMADD231PD Z11, Z12, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2870
+l2869:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z14
+	VFMADD231PD Z0, Z12, Z14
+	VMOVUPS Z14, 0(R14)
+	VMOVUPS 64(R15), Z14
+	VFMADD231PD Z1, Z12, Z14
+	VMOVUPS Z14, 64(R14)
+	VMOVUPS 128(R15), Z14
+	VFMADD231PD Z2, Z12, Z14
+	VMOVUPS Z14, 128(R14)
+	VMOVUPS 192(R15), Z14
+	VFMADD231PD Z3, Z12, Z14
+	VMOVUPS Z14, 192(R14)
+	VMOVUPS 256(R15), Z14
+	VFMADD231PD Z4, Z12, Z14
+	VMOVUPS Z14, 256(R14)
+	VMOVUPS 320(R15), Z14
+	VFMADD231PD Z5, Z12, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z14
+	VFMADD231PD Z6, Z12, Z14
+	VMOVUPS Z14, 0(R14)
+	VMOVUPS 64(R15), Z14
+	VFMADD231PD Z7, Z12, Z14
+	VMOVUPS Z14, 64(R14)
+	VMOVUPS 128(R15), Z14
+	VFMADD231PD Z8, Z12, Z14
+	VMOVUPS Z14, 128(R14)
+	VMOVUPS 192(R15), Z14
+	VFMADD231PD Z9, Z12, Z14
+	VMOVUPS Z14, 192(R14)
+	VMOVUPS 256(R15), Z14
+	VFMADD231PD Z10, Z12, Z14
+	VMOVUPS Z14, 256(R14)
+	VMOVUPS 320(R15), Z14
+	VFMADD231PD Z11, Z12, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2870:
+	JMP l2871
+l2868:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPD Z0, Z12, Z14
+	VMOVUPS Z14, 0(R14)
+	VMULPD Z1, Z12, Z14
+	VMOVUPS Z14, 64(R14)
+	VMULPD Z2, Z12, Z14
+	VMOVUPS Z14, 128(R14)
+	VMULPD Z3, Z12, Z14
+	VMOVUPS Z14, 192(R14)
+	VMULPD Z4, Z12, Z14
+	VMOVUPS Z14, 256(R14)
+	VMULPD Z5, Z12, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	VMULPD Z6, Z12, Z14
+	VMOVUPS Z14, 0(R14)
+	VMULPD Z7, Z12, Z14
+	VMOVUPS Z14, 64(R14)
+	VMULPD Z8, Z12, Z14
+	VMOVUPS Z14, 128(R14)
+	VMULPD Z9, Z12, Z14
+	VMOVUPS Z14, 192(R14)
+	VMULPD Z10, Z12, Z14
+	VMOVUPS Z14, 256(R14)
+	VMULPD Z11, Z12, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+l2871:
+	JMP l2872
+l2867:
+	BTQ $1, DX; JCC l2873
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z14
+	VADDPD Z0, Z14, Z14
+	VMOVUPS Z14, 0(R14)
+	VMOVUPS 64(R15), Z14
+	VADDPD Z1, Z14, Z14
+	VMOVUPS Z14, 64(R14)
+	VMOVUPS 128(R15), Z14
+	VADDPD Z2, Z14, Z14
+	VMOVUPS Z14, 128(R14)
+	VMOVUPS 192(R15), Z14
+	VADDPD Z3, Z14, Z14
+	VMOVUPS Z14, 192(R14)
+	VMOVUPS 256(R15), Z14
+	VADDPD Z4, Z14, Z14
+	VMOVUPS Z14, 256(R14)
+	VMOVUPS 320(R15), Z14
+	VADDPD Z5, Z14, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z14
+	VADDPD Z6, Z14, Z14
+	VMOVUPS Z14, 0(R14)
+	VMOVUPS 64(R15), Z14
+	VADDPD Z7, Z14, Z14
+	VMOVUPS Z14, 64(R14)
+	VMOVUPS 128(R15), Z14
+	VADDPD Z8, Z14, Z14
+	VMOVUPS Z14, 128(R14)
+	VMOVUPS 192(R15), Z14
+	VADDPD Z9, Z14, Z14
+	VMOVUPS Z14, 192(R14)
+	VMOVUPS 256(R15), Z14
+	VADDPD Z10, Z14, Z14
+	VMOVUPS Z14, 256(R14)
+	VMOVUPS 320(R15), Z14
+	VADDPD Z11, Z14, Z14
+	VMOVUPS Z14, 320(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2874
+l2873:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	VMOVUPS Z4, 256(R14)
+	VMOVUPS Z5, 320(R14)
+	ADDQ DX, R14
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS Z7, 64(R14)
+	VMOVUPS Z8, 128(R14)
+	VMOVUPS Z9, 192(R14)
+	VMOVUPS Z10, 256(R14)
+	VMOVUPS Z11, 320(R14)
+	ADDQ DX, R14
 l2874:
 l2872:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -43472,17 +42310,1483 @@ l2872:
 	JNE l2860
 	RET
 
+TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+l2875:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	TESTQ AX, AX; JEQ l2876
+l2877:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z14
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z14, Z0
+	VFMADD231PD 64(R9), Z14, Z1
+	VFMADD231PD 128(R9), Z14, Z2
+	VFMADD231PD 192(R9), Z14, Z3
+	VFMADD231PD 256(R9), Z14, Z4
+	VFMADD231PD 320(R9), Z14, Z5
+	VFMADD231PD 384(R9), Z14, Z6
+	BLSRQ AX, AX
+	JNE l2877
+l2876:
+	TESTQ BX, BX; JEQ l2878
+l2879:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 8(SI)(R12*1), Z15
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z15, Z7
+	VFMADD231PD 64(R9), Z15, Z8
+	VFMADD231PD 128(R9), Z15, Z9
+	VFMADD231PD 192(R9), Z15, Z10
+	VFMADD231PD 256(R9), Z15, Z11
+	VFMADD231PD 320(R9), Z15, Z12
+	VFMADD231PD 384(R9), Z15, Z13
+	BLSRQ BX, BX
+	JNE l2879
+l2878:
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+	TESTQ DX, DX; JEQ l2880
+l2881:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z14
+	VBROADCASTSD 8(SI)(R12*1), Z15
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z16
+	VFMADD231PD Z16, Z14, Z0
+	VFMADD231PD Z16, Z15, Z7
+	VMOVUPS 64(R9), Z16
+	VFMADD231PD Z16, Z14, Z1
+	VFMADD231PD Z16, Z15, Z8
+	VMOVUPS 128(R9), Z16
+	VFMADD231PD Z16, Z14, Z2
+	VFMADD231PD Z16, Z15, Z9
+	VMOVUPS 192(R9), Z16
+	VFMADD231PD Z16, Z14, Z3
+	VFMADD231PD Z16, Z15, Z10
+	VMOVUPS 256(R9), Z16
+	VFMADD231PD Z16, Z14, Z4
+	VFMADD231PD Z16, Z15, Z11
+	VMOVUPS 320(R9), Z16
+	VFMADD231PD Z16, Z14, Z5
+	VFMADD231PD Z16, Z15, Z12
+	VMOVUPS 384(R9), Z16
+	VFMADD231PD Z16, Z14, Z6
+	VFMADD231PD Z16, Z15, Z13
+	BLSRQ DX, DX
+	JNE l2881
+l2880:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2882
+	VBROADCASTSD (step_alpha)(DI), Z14
+	BTQ $1, DX; JCC l2883
+	BTQ $2, DX; JCC l2884
+	VBROADCASTSD (step_beta)(DI), Z15
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPD 0(R15), Z15, Z16
+	VFMADD231PD Z0, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD 64(R15), Z15, Z16
+	VFMADD231PD Z1, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	VMULPD 128(R15), Z15, Z16
+	VFMADD231PD Z2, Z14, Z16
+	VMOVUPS Z16, 128(R14)
+	VMULPD 192(R15), Z15, Z16
+	VFMADD231PD Z3, Z14, Z16
+	VMOVUPS Z16, 192(R14)
+	VMULPD 256(R15), Z15, Z16
+	VFMADD231PD Z4, Z14, Z16
+	VMOVUPS Z16, 256(R14)
+	VMULPD 320(R15), Z15, Z16
+	VFMADD231PD Z5, Z14, Z16
+	VMOVUPS Z16, 320(R14)
+	VMULPD 384(R15), Z15, Z16
+	VFMADD231PD Z6, Z14, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z15, Z16
+	VFMADD231PD Z7, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD 64(R15), Z15, Z16
+	VFMADD231PD Z8, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	VMULPD 128(R15), Z15, Z16
+	VFMADD231PD Z9, Z14, Z16
+	VMOVUPS Z16, 128(R14)
+	VMULPD 192(R15), Z15, Z16
+	VFMADD231PD Z10, Z14, Z16
+	VMOVUPS Z16, 192(R14)
+	VMULPD 256(R15), Z15, Z16
+	VFMADD231PD Z11, Z14, Z16
+	VMOVUPS Z16, 256(R14)
+	VMULPD 320(R15), Z15, Z16
+	VFMADD231PD Z12, Z14, Z16
+	VMOVUPS Z16, 320(R14)
+	VMULPD 384(R15), Z15, Z16
+	VFMADD231PD Z13, Z14, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2885
+l2884:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z16
+	VFMADD231PD Z0, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PD Z1, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	VMOVUPS 128(R15), Z16
+	VFMADD231PD Z2, Z14, Z16
+	VMOVUPS Z16, 128(R14)
+	VMOVUPS 192(R15), Z16
+	VFMADD231PD Z3, Z14, Z16
+	VMOVUPS Z16, 192(R14)
+	VMOVUPS 256(R15), Z16
+	VFMADD231PD Z4, Z14, Z16
+	VMOVUPS Z16, 256(R14)
+	VMOVUPS 320(R15), Z16
+	VFMADD231PD Z5, Z14, Z16
+	VMOVUPS Z16, 320(R14)
+	VMOVUPS 384(R15), Z16
+	VFMADD231PD Z6, Z14, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PD Z7, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PD Z8, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	VMOVUPS 128(R15), Z16
+	VFMADD231PD Z9, Z14, Z16
+	VMOVUPS Z16, 128(R14)
+	VMOVUPS 192(R15), Z16
+	VFMADD231PD Z10, Z14, Z16
+	VMOVUPS Z16, 192(R14)
+	VMOVUPS 256(R15), Z16
+	VFMADD231PD Z11, Z14, Z16
+	VMOVUPS Z16, 256(R14)
+	VMOVUPS 320(R15), Z16
+	VFMADD231PD Z12, Z14, Z16
+	VMOVUPS Z16, 320(R14)
+	VMOVUPS 384(R15), Z16
+	VFMADD231PD Z13, Z14, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2885:
+	JMP l2886
+l2883:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPD Z0, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD Z1, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	VMULPD Z2, Z14, Z16
+	VMOVUPS Z16, 128(R14)
+	VMULPD Z3, Z14, Z16
+	VMOVUPS Z16, 192(R14)
+	VMULPD Z4, Z14, Z16
+	VMOVUPS Z16, 256(R14)
+	VMULPD Z5, Z14, Z16
+	VMOVUPS Z16, 320(R14)
+	VMULPD Z6, Z14, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	VMULPD Z7, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD Z8, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	VMULPD Z9, Z14, Z16
+	VMOVUPS Z16, 128(R14)
+	VMULPD Z10, Z14, Z16
+	VMOVUPS Z16, 192(R14)
+	VMULPD Z11, Z14, Z16
+	VMOVUPS Z16, 256(R14)
+	VMULPD Z12, Z14, Z16
+	VMOVUPS Z16, 320(R14)
+	VMULPD Z13, Z14, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+l2886:
+	JMP l2887
+l2882:
+	BTQ $1, DX; JCC l2888
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z16
+	VADDPD Z0, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPD Z1, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	VMOVUPS 128(R15), Z16
+	VADDPD Z2, Z16, Z16
+	VMOVUPS Z16, 128(R14)
+	VMOVUPS 192(R15), Z16
+	VADDPD Z3, Z16, Z16
+	VMOVUPS Z16, 192(R14)
+	VMOVUPS 256(R15), Z16
+	VADDPD Z4, Z16, Z16
+	VMOVUPS Z16, 256(R14)
+	VMOVUPS 320(R15), Z16
+	VADDPD Z5, Z16, Z16
+	VMOVUPS Z16, 320(R14)
+	VMOVUPS 384(R15), Z16
+	VADDPD Z6, Z16, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPD Z7, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPD Z8, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	VMOVUPS 128(R15), Z16
+	VADDPD Z9, Z16, Z16
+	VMOVUPS Z16, 128(R14)
+	VMOVUPS 192(R15), Z16
+	VADDPD Z10, Z16, Z16
+	VMOVUPS Z16, 192(R14)
+	VMOVUPS 256(R15), Z16
+	VADDPD Z11, Z16, Z16
+	VMOVUPS Z16, 256(R14)
+	VMOVUPS 320(R15), Z16
+	VADDPD Z12, Z16, Z16
+	VMOVUPS Z16, 320(R14)
+	VMOVUPS 384(R15), Z16
+	VADDPD Z13, Z16, Z16
+	VMOVUPS Z16, 384(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2889
+l2888:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	VMOVUPS Z4, 256(R14)
+	VMOVUPS Z5, 320(R14)
+	VMOVUPS Z6, 384(R14)
+	ADDQ DX, R14
+	VMOVUPS Z7, 0(R14)
+	VMOVUPS Z8, 64(R14)
+	VMOVUPS Z9, 128(R14)
+	VMOVUPS Z10, 192(R14)
+	VMOVUPS Z11, 256(R14)
+	VMOVUPS Z12, 320(R14)
+	VMOVUPS Z13, 384(R14)
+	ADDQ DX, R14
+l2889:
+l2887:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l2875
+	RET
+
+TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+l2890:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	TESTQ AX, AX; JEQ l2891
+l2892:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z16
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z16, Z0
+	VFMADD231PD 64(R9), Z16, Z1
+	VFMADD231PD 128(R9), Z16, Z2
+	VFMADD231PD 192(R9), Z16, Z3
+	VFMADD231PD 256(R9), Z16, Z4
+	VFMADD231PD 320(R9), Z16, Z5
+	VFMADD231PD 384(R9), Z16, Z6
+	VFMADD231PD 448(R9), Z16, Z7
+	BLSRQ AX, AX
+	JNE l2892
+l2891:
+	TESTQ BX, BX; JEQ l2893
+l2894:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 8(SI)(R12*1), Z17
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z17, Z8
+	VFMADD231PD 64(R9), Z17, Z9
+	VFMADD231PD 128(R9), Z17, Z10
+	VFMADD231PD 192(R9), Z17, Z11
+	VFMADD231PD 256(R9), Z17, Z12
+	VFMADD231PD 320(R9), Z17, Z13
+	VFMADD231PD 384(R9), Z17, Z14
+	VFMADD231PD 448(R9), Z17, Z15
+	BLSRQ BX, BX
+	JNE l2894
+l2893:
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+	TESTQ DX, DX; JEQ l2895
+l2896:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z16
+	VBROADCASTSD 8(SI)(R12*1), Z17
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z18
+	VFMADD231PD Z18, Z16, Z0
+	VFMADD231PD Z18, Z17, Z8
+	VMOVUPS 64(R9), Z18
+	VFMADD231PD Z18, Z16, Z1
+	VFMADD231PD Z18, Z17, Z9
+	VMOVUPS 128(R9), Z18
+	VFMADD231PD Z18, Z16, Z2
+	VFMADD231PD Z18, Z17, Z10
+	VMOVUPS 192(R9), Z18
+	VFMADD231PD Z18, Z16, Z3
+	VFMADD231PD Z18, Z17, Z11
+	VMOVUPS 256(R9), Z18
+	VFMADD231PD Z18, Z16, Z4
+	VFMADD231PD Z18, Z17, Z12
+	VMOVUPS 320(R9), Z18
+	VFMADD231PD Z18, Z16, Z5
+	VFMADD231PD Z18, Z17, Z13
+	VMOVUPS 384(R9), Z18
+	VFMADD231PD Z18, Z16, Z6
+	VFMADD231PD Z18, Z17, Z14
+	VMOVUPS 448(R9), Z18
+	VFMADD231PD Z18, Z16, Z7
+	VFMADD231PD Z18, Z17, Z15
+	BLSRQ DX, DX
+	JNE l2896
+l2895:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2897
+	VBROADCASTSD (step_alpha)(DI), Z16
+	BTQ $1, DX; JCC l2898
+	BTQ $2, DX; JCC l2899
+	VBROADCASTSD (step_beta)(DI), Z17
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPD 0(R15), Z17, Z18
+	VFMADD231PD Z0, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD 64(R15), Z17, Z18
+	VFMADD231PD Z1, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	VMULPD 128(R15), Z17, Z18
+	VFMADD231PD Z2, Z16, Z18
+	VMOVUPS Z18, 128(R14)
+	VMULPD 192(R15), Z17, Z18
+	VFMADD231PD Z3, Z16, Z18
+	VMOVUPS Z18, 192(R14)
+	VMULPD 256(R15), Z17, Z18
+	VFMADD231PD Z4, Z16, Z18
+	VMOVUPS Z18, 256(R14)
+	VMULPD 320(R15), Z17, Z18
+	VFMADD231PD Z5, Z16, Z18
+	VMOVUPS Z18, 320(R14)
+	VMULPD 384(R15), Z17, Z18
+	VFMADD231PD Z6, Z16, Z18
+	VMOVUPS Z18, 384(R14)
+	VMULPD 448(R15), Z17, Z18
+	VFMADD231PD Z7, Z16, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z17, Z18
+	VFMADD231PD Z8, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD 64(R15), Z17, Z18
+	VFMADD231PD Z9, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	VMULPD 128(R15), Z17, Z18
+	VFMADD231PD Z10, Z16, Z18
+	VMOVUPS Z18, 128(R14)
+	VMULPD 192(R15), Z17, Z18
+	VFMADD231PD Z11, Z16, Z18
+	VMOVUPS Z18, 192(R14)
+	VMULPD 256(R15), Z17, Z18
+	VFMADD231PD Z12, Z16, Z18
+	VMOVUPS Z18, 256(R14)
+	VMULPD 320(R15), Z17, Z18
+	VFMADD231PD Z13, Z16, Z18
+	VMOVUPS Z18, 320(R14)
+	VMULPD 384(R15), Z17, Z18
+	VFMADD231PD Z14, Z16, Z18
+	VMOVUPS Z18, 384(R14)
+	VMULPD 448(R15), Z17, Z18
+	VFMADD231PD Z15, Z16, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2900
+l2899:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z18
+	VFMADD231PD Z0, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PD Z1, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	VMOVUPS 128(R15), Z18
+	VFMADD231PD Z2, Z16, Z18
+	VMOVUPS Z18, 128(R14)
+	VMOVUPS 192(R15), Z18
+	VFMADD231PD Z3, Z16, Z18
+	VMOVUPS Z18, 192(R14)
+	VMOVUPS 256(R15), Z18
+	VFMADD231PD Z4, Z16, Z18
+	VMOVUPS Z18, 256(R14)
+	VMOVUPS 320(R15), Z18
+	VFMADD231PD Z5, Z16, Z18
+	VMOVUPS Z18, 320(R14)
+	VMOVUPS 384(R15), Z18
+	VFMADD231PD Z6, Z16, Z18
+	VMOVUPS Z18, 384(R14)
+	VMOVUPS 448(R15), Z18
+	VFMADD231PD Z7, Z16, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PD Z8, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PD Z9, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	VMOVUPS 128(R15), Z18
+	VFMADD231PD Z10, Z16, Z18
+	VMOVUPS Z18, 128(R14)
+	VMOVUPS 192(R15), Z18
+	VFMADD231PD Z11, Z16, Z18
+	VMOVUPS Z18, 192(R14)
+	VMOVUPS 256(R15), Z18
+	VFMADD231PD Z12, Z16, Z18
+	VMOVUPS Z18, 256(R14)
+	VMOVUPS 320(R15), Z18
+	VFMADD231PD Z13, Z16, Z18
+	VMOVUPS Z18, 320(R14)
+	VMOVUPS 384(R15), Z18
+	VFMADD231PD Z14, Z16, Z18
+	VMOVUPS Z18, 384(R14)
+	VMOVUPS 448(R15), Z18
+	VFMADD231PD Z15, Z16, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2900:
+	JMP l2901
+l2898:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPD Z0, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD Z1, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	VMULPD Z2, Z16, Z18
+	VMOVUPS Z18, 128(R14)
+	VMULPD Z3, Z16, Z18
+	VMOVUPS Z18, 192(R14)
+	VMULPD Z4, Z16, Z18
+	VMOVUPS Z18, 256(R14)
+	VMULPD Z5, Z16, Z18
+	VMOVUPS Z18, 320(R14)
+	VMULPD Z6, Z16, Z18
+	VMOVUPS Z18, 384(R14)
+	VMULPD Z7, Z16, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	VMULPD Z8, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD Z9, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	VMULPD Z10, Z16, Z18
+	VMOVUPS Z18, 128(R14)
+	VMULPD Z11, Z16, Z18
+	VMOVUPS Z18, 192(R14)
+	VMULPD Z12, Z16, Z18
+	VMOVUPS Z18, 256(R14)
+	VMULPD Z13, Z16, Z18
+	VMOVUPS Z18, 320(R14)
+	VMULPD Z14, Z16, Z18
+	VMOVUPS Z18, 384(R14)
+	VMULPD Z15, Z16, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+l2901:
+	JMP l2902
+l2897:
+	BTQ $1, DX; JCC l2903
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z18
+	VADDPD Z0, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPD Z1, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	VMOVUPS 128(R15), Z18
+	VADDPD Z2, Z18, Z18
+	VMOVUPS Z18, 128(R14)
+	VMOVUPS 192(R15), Z18
+	VADDPD Z3, Z18, Z18
+	VMOVUPS Z18, 192(R14)
+	VMOVUPS 256(R15), Z18
+	VADDPD Z4, Z18, Z18
+	VMOVUPS Z18, 256(R14)
+	VMOVUPS 320(R15), Z18
+	VADDPD Z5, Z18, Z18
+	VMOVUPS Z18, 320(R14)
+	VMOVUPS 384(R15), Z18
+	VADDPD Z6, Z18, Z18
+	VMOVUPS Z18, 384(R14)
+	VMOVUPS 448(R15), Z18
+	VADDPD Z7, Z18, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPD Z8, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPD Z9, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	VMOVUPS 128(R15), Z18
+	VADDPD Z10, Z18, Z18
+	VMOVUPS Z18, 128(R14)
+	VMOVUPS 192(R15), Z18
+	VADDPD Z11, Z18, Z18
+	VMOVUPS Z18, 192(R14)
+	VMOVUPS 256(R15), Z18
+	VADDPD Z12, Z18, Z18
+	VMOVUPS Z18, 256(R14)
+	VMOVUPS 320(R15), Z18
+	VADDPD Z13, Z18, Z18
+	VMOVUPS Z18, 320(R14)
+	VMOVUPS 384(R15), Z18
+	VADDPD Z14, Z18, Z18
+	VMOVUPS Z18, 384(R14)
+	VMOVUPS 448(R15), Z18
+	VADDPD Z15, Z18, Z18
+	VMOVUPS Z18, 448(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2904
+l2903:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	VMOVUPS Z4, 256(R14)
+	VMOVUPS Z5, 320(R14)
+	VMOVUPS Z6, 384(R14)
+	VMOVUPS Z7, 448(R14)
+	ADDQ DX, R14
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS Z9, 64(R14)
+	VMOVUPS Z10, 128(R14)
+	VMOVUPS Z11, 192(R14)
+	VMOVUPS Z12, 256(R14)
+	VMOVUPS Z13, 320(R14)
+	VMOVUPS Z14, 384(R14)
+	VMOVUPS Z15, 448(R14)
+	ADDQ DX, R14
+l2904:
+l2902:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l2890
+	RET
+
+TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+l2905:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	TESTQ AX, AX; JEQ l2906
+l2907:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z18
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z18, Z0
+	VFMADD231PD 64(R9), Z18, Z1
+	VFMADD231PD 128(R9), Z18, Z2
+	VFMADD231PD 192(R9), Z18, Z3
+	VFMADD231PD 256(R9), Z18, Z4
+	VFMADD231PD 320(R9), Z18, Z5
+	VFMADD231PD 384(R9), Z18, Z6
+	VFMADD231PD 448(R9), Z18, Z7
+	VFMADD231PD 512(R9), Z18, Z8
+	BLSRQ AX, AX
+	JNE l2907
+l2906:
+	TESTQ BX, BX; JEQ l2908
+l2909:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 8(SI)(R12*1), Z19
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z19, Z9
+	VFMADD231PD 64(R9), Z19, Z10
+	VFMADD231PD 128(R9), Z19, Z11
+	VFMADD231PD 192(R9), Z19, Z12
+	VFMADD231PD 256(R9), Z19, Z13
+	VFMADD231PD 320(R9), Z19, Z14
+	VFMADD231PD 384(R9), Z19, Z15
+	VFMADD231PD 448(R9), Z19, Z16
+	VFMADD231PD 512(R9), Z19, Z17
+	BLSRQ BX, BX
+	JNE l2909
+l2908:
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+	TESTQ DX, DX; JEQ l2910
+l2911:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z18
+	VBROADCASTSD 8(SI)(R12*1), Z19
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z20
+	VFMADD231PD Z20, Z18, Z0
+	VFMADD231PD Z20, Z19, Z9
+	VMOVUPS 64(R9), Z20
+	VFMADD231PD Z20, Z18, Z1
+	VFMADD231PD Z20, Z19, Z10
+	VMOVUPS 128(R9), Z20
+	VFMADD231PD Z20, Z18, Z2
+	VFMADD231PD Z20, Z19, Z11
+	VMOVUPS 192(R9), Z20
+	VFMADD231PD Z20, Z18, Z3
+	VFMADD231PD Z20, Z19, Z12
+	VMOVUPS 256(R9), Z20
+	VFMADD231PD Z20, Z18, Z4
+	VFMADD231PD Z20, Z19, Z13
+	VMOVUPS 320(R9), Z20
+	VFMADD231PD Z20, Z18, Z5
+	VFMADD231PD Z20, Z19, Z14
+	VMOVUPS 384(R9), Z20
+	VFMADD231PD Z20, Z18, Z6
+	VFMADD231PD Z20, Z19, Z15
+	VMOVUPS 448(R9), Z20
+	VFMADD231PD Z20, Z18, Z7
+	VFMADD231PD Z20, Z19, Z16
+	VMOVUPS 512(R9), Z20
+	VFMADD231PD Z20, Z18, Z8
+	VFMADD231PD Z20, Z19, Z17
+	BLSRQ DX, DX
+	JNE l2911
+l2910:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2912
+	VBROADCASTSD (step_alpha)(DI), Z18
+	BTQ $1, DX; JCC l2913
+	BTQ $2, DX; JCC l2914
+	VBROADCASTSD (step_beta)(DI), Z19
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPD 0(R15), Z19, Z20
+	VFMADD231PD Z0, Z18, Z20
+	VMOVUPS Z20, 0(R14)
+	VMULPD 64(R15), Z19, Z20
+	VFMADD231PD Z1, Z18, Z20
+	VMOVUPS Z20, 64(R14)
+	VMULPD 128(R15), Z19, Z20
+	VFMADD231PD Z2, Z18, Z20
+	VMOVUPS Z20, 128(R14)
+	VMULPD 192(R15), Z19, Z20
+	VFMADD231PD Z3, Z18, Z20
+	VMOVUPS Z20, 192(R14)
+	VMULPD 256(R15), Z19, Z20
+	VFMADD231PD Z4, Z18, Z20
+	VMOVUPS Z20, 256(R14)
+	VMULPD 320(R15), Z19, Z20
+	VFMADD231PD Z5, Z18, Z20
+	VMOVUPS Z20, 320(R14)
+	VMULPD 384(R15), Z19, Z20
+	VFMADD231PD Z6, Z18, Z20
+	VMOVUPS Z20, 384(R14)
+	VMULPD 448(R15), Z19, Z20
+	VFMADD231PD Z7, Z18, Z20
+	VMOVUPS Z20, 448(R14)
+	VMULPD 512(R15), Z19, Z20
+	VFMADD231PD Z8, Z18, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z19, Z20
+	VFMADD231PD Z9, Z18, Z20
+	VMOVUPS Z20, 0(R14)
+	VMULPD 64(R15), Z19, Z20
+	VFMADD231PD Z10, Z18, Z20
+	VMOVUPS Z20, 64(R14)
+	VMULPD 128(R15), Z19, Z20
+	VFMADD231PD Z11, Z18, Z20
+	VMOVUPS Z20, 128(R14)
+	VMULPD 192(R15), Z19, Z20
+	VFMADD231PD Z12, Z18, Z20
+	VMOVUPS Z20, 192(R14)
+	VMULPD 256(R15), Z19, Z20
+	VFMADD231PD Z13, Z18, Z20
+	VMOVUPS Z20, 256(R14)
+	VMULPD 320(R15), Z19, Z20
+	VFMADD231PD Z14, Z18, Z20
+	VMOVUPS Z20, 320(R14)
+	VMULPD 384(R15), Z19, Z20
+	VFMADD231PD Z15, Z18, Z20
+	VMOVUPS Z20, 384(R14)
+	VMULPD 448(R15), Z19, Z20
+	VFMADD231PD Z16, Z18, Z20
+	VMOVUPS Z20, 448(R14)
+	VMULPD 512(R15), Z19, Z20
+	VFMADD231PD Z17, Z18, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2915
+l2914:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z20
+	VFMADD231PD Z0, Z18, Z20
+	VMOVUPS Z20, 0(R14)
+	VMOVUPS 64(R15), Z20
+	VFMADD231PD Z1, Z18, Z20
+	VMOVUPS Z20, 64(R14)
+	VMOVUPS 128(R15), Z20
+	VFMADD231PD Z2, Z18, Z20
+	VMOVUPS Z20, 128(R14)
+	VMOVUPS 192(R15), Z20
+	VFMADD231PD Z3, Z18, Z20
+	VMOVUPS Z20, 192(R14)
+	VMOVUPS 256(R15), Z20
+	VFMADD231PD Z4, Z18, Z20
+	VMOVUPS Z20, 256(R14)
+	VMOVUPS 320(R15), Z20
+	VFMADD231PD Z5, Z18, Z20
+	VMOVUPS Z20, 320(R14)
+	VMOVUPS 384(R15), Z20
+	VFMADD231PD Z6, Z18, Z20
+	VMOVUPS Z20, 384(R14)
+	VMOVUPS 448(R15), Z20
+	VFMADD231PD Z7, Z18, Z20
+	VMOVUPS Z20, 448(R14)
+	VMOVUPS 512(R15), Z20
+	VFMADD231PD Z8, Z18, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z20
+	VFMADD231PD Z9, Z18, Z20
+	VMOVUPS Z20, 0(R14)
+	VMOVUPS 64(R15), Z20
+	VFMADD231PD Z10, Z18, Z20
+	VMOVUPS Z20, 64(R14)
+	VMOVUPS 128(R15), Z20
+	VFMADD231PD Z11, Z18, Z20
+	VMOVUPS Z20, 128(R14)
+	VMOVUPS 192(R15), Z20
+	VFMADD231PD Z12, Z18, Z20
+	VMOVUPS Z20, 192(R14)
+	VMOVUPS 256(R15), Z20
+	VFMADD231PD Z13, Z18, Z20
+	VMOVUPS Z20, 256(R14)
+	VMOVUPS 320(R15), Z20
+	VFMADD231PD Z14, Z18, Z20
+	VMOVUPS Z20, 320(R14)
+	VMOVUPS 384(R15), Z20
+	VFMADD231PD Z15, Z18, Z20
+	VMOVUPS Z20, 384(R14)
+	VMOVUPS 448(R15), Z20
+	VFMADD231PD Z16, Z18, Z20
+	VMOVUPS Z20, 448(R14)
+	VMOVUPS 512(R15), Z20
+	VFMADD231PD Z17, Z18, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2915:
+	JMP l2916
+l2913:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPD Z0, Z18, Z20
+	VMOVUPS Z20, 0(R14)
+	VMULPD Z1, Z18, Z20
+	VMOVUPS Z20, 64(R14)
+	VMULPD Z2, Z18, Z20
+	VMOVUPS Z20, 128(R14)
+	VMULPD Z3, Z18, Z20
+	VMOVUPS Z20, 192(R14)
+	VMULPD Z4, Z18, Z20
+	VMOVUPS Z20, 256(R14)
+	VMULPD Z5, Z18, Z20
+	VMOVUPS Z20, 320(R14)
+	VMULPD Z6, Z18, Z20
+	VMOVUPS Z20, 384(R14)
+	VMULPD Z7, Z18, Z20
+	VMOVUPS Z20, 448(R14)
+	VMULPD Z8, Z18, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	VMULPD Z9, Z18, Z20
+	VMOVUPS Z20, 0(R14)
+	VMULPD Z10, Z18, Z20
+	VMOVUPS Z20, 64(R14)
+	VMULPD Z11, Z18, Z20
+	VMOVUPS Z20, 128(R14)
+	VMULPD Z12, Z18, Z20
+	VMOVUPS Z20, 192(R14)
+	VMULPD Z13, Z18, Z20
+	VMOVUPS Z20, 256(R14)
+	VMULPD Z14, Z18, Z20
+	VMOVUPS Z20, 320(R14)
+	VMULPD Z15, Z18, Z20
+	VMOVUPS Z20, 384(R14)
+	VMULPD Z16, Z18, Z20
+	VMOVUPS Z20, 448(R14)
+	VMULPD Z17, Z18, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+l2916:
+	JMP l2917
+l2912:
+	BTQ $1, DX; JCC l2918
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z20
+	VADDPD Z0, Z20, Z20
+	VMOVUPS Z20, 0(R14)
+	VMOVUPS 64(R15), Z20
+	VADDPD Z1, Z20, Z20
+	VMOVUPS Z20, 64(R14)
+	VMOVUPS 128(R15), Z20
+	VADDPD Z2, Z20, Z20
+	VMOVUPS Z20, 128(R14)
+	VMOVUPS 192(R15), Z20
+	VADDPD Z3, Z20, Z20
+	VMOVUPS Z20, 192(R14)
+	VMOVUPS 256(R15), Z20
+	VADDPD Z4, Z20, Z20
+	VMOVUPS Z20, 256(R14)
+	VMOVUPS 320(R15), Z20
+	VADDPD Z5, Z20, Z20
+	VMOVUPS Z20, 320(R14)
+	VMOVUPS 384(R15), Z20
+	VADDPD Z6, Z20, Z20
+	VMOVUPS Z20, 384(R14)
+	VMOVUPS 448(R15), Z20
+	VADDPD Z7, Z20, Z20
+	VMOVUPS Z20, 448(R14)
+	VMOVUPS 512(R15), Z20
+	VADDPD Z8, Z20, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z20
+	VADDPD Z9, Z20, Z20
+	VMOVUPS Z20, 0(R14)
+	VMOVUPS 64(R15), Z20
+	VADDPD Z10, Z20, Z20
+	VMOVUPS Z20, 64(R14)
+	VMOVUPS 128(R15), Z20
+	VADDPD Z11, Z20, Z20
+	VMOVUPS Z20, 128(R14)
+	VMOVUPS 192(R15), Z20
+	VADDPD Z12, Z20, Z20
+	VMOVUPS Z20, 192(R14)
+	VMOVUPS 256(R15), Z20
+	VADDPD Z13, Z20, Z20
+	VMOVUPS Z20, 256(R14)
+	VMOVUPS 320(R15), Z20
+	VADDPD Z14, Z20, Z20
+	VMOVUPS Z20, 320(R14)
+	VMOVUPS 384(R15), Z20
+	VADDPD Z15, Z20, Z20
+	VMOVUPS Z20, 384(R14)
+	VMOVUPS 448(R15), Z20
+	VADDPD Z16, Z20, Z20
+	VMOVUPS Z20, 448(R14)
+	VMOVUPS 512(R15), Z20
+	VADDPD Z17, Z20, Z20
+	VMOVUPS Z20, 512(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2919
+l2918:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	VMOVUPS Z4, 256(R14)
+	VMOVUPS Z5, 320(R14)
+	VMOVUPS Z6, 384(R14)
+	VMOVUPS Z7, 448(R14)
+	VMOVUPS Z8, 512(R14)
+	ADDQ DX, R14
+	VMOVUPS Z9, 0(R14)
+	VMOVUPS Z10, 64(R14)
+	VMOVUPS Z11, 128(R14)
+	VMOVUPS Z12, 192(R14)
+	VMOVUPS Z13, 256(R14)
+	VMOVUPS Z14, 320(R14)
+	VMOVUPS Z15, 384(R14)
+	VMOVUPS Z16, 448(R14)
+	VMOVUPS Z17, 512(R14)
+	ADDQ DX, R14
+l2919:
+l2917:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l2905
+	RET
+
+TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_masks)(DI), R8
+	MOVQ (step_m)(DI), CX
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+l2920:
+	MOVQ AX, DX
+	ANDQ BX, DX
+	ANDNQ AX, DX, AX
+	ANDNQ BX, DX, BX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	TESTQ AX, AX; JEQ l2921
+l2922:
+	TZCNTQ AX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z20
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z20, Z0
+	VFMADD231PD 64(R9), Z20, Z1
+	VFMADD231PD 128(R9), Z20, Z2
+	VFMADD231PD 192(R9), Z20, Z3
+	VFMADD231PD 256(R9), Z20, Z4
+	VFMADD231PD 320(R9), Z20, Z5
+	VFMADD231PD 384(R9), Z20, Z6
+	VFMADD231PD 448(R9), Z20, Z7
+	VFMADD231PD 512(R9), Z20, Z8
+	VFMADD231PD 576(R9), Z20, Z9
+	BLSRQ AX, AX
+	JNE l2922
+l2921:
+	TESTQ BX, BX; JEQ l2923
+l2924:
+	TZCNTQ BX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 8(SI)(R12*1), Z21
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VFMADD231PD 0(R9), Z21, Z10
+	VFMADD231PD 64(R9), Z21, Z11
+	VFMADD231PD 128(R9), Z21, Z12
+	VFMADD231PD 192(R9), Z21, Z13
+	VFMADD231PD 256(R9), Z21, Z14
+	VFMADD231PD 320(R9), Z21, Z15
+	VFMADD231PD 384(R9), Z21, Z16
+	VFMADD231PD 448(R9), Z21, Z17
+	VFMADD231PD 512(R9), Z21, Z18
+	VFMADD231PD 576(R9), Z21, Z19
+	BLSRQ BX, BX
+	JNE l2924
+l2923:
+	MOVQ 0(R8), AX
+	MOVQ 8(R8), BX
+	ADDQ $16, R8
+	TESTQ DX, DX; JEQ l2925
+l2926:
+	TZCNTQ DX, R9
+	MOVQ R9, R12
+	IMULQ R11, R12
+	VBROADCASTSD 0(SI)(R12*1), Z20
+	VBROADCASTSD 8(SI)(R12*1), Z21
+	IMULQ R13, R9
+	ADDQ R10, R9
+	VMOVUPS 0(R9), Z22
+	VFMADD231PD Z22, Z20, Z0
+	VFMADD231PD Z22, Z21, Z10
+	VMOVUPS 64(R9), Z22
+	VFMADD231PD Z22, Z20, Z1
+	VFMADD231PD Z22, Z21, Z11
+	VMOVUPS 128(R9), Z22
+	VFMADD231PD Z22, Z20, Z2
+	VFMADD231PD Z22, Z21, Z12
+	VMOVUPS 192(R9), Z22
+	VFMADD231PD Z22, Z20, Z3
+	VFMADD231PD Z22, Z21, Z13
+	VMOVUPS 256(R9), Z22
+	VFMADD231PD Z22, Z20, Z4
+	VFMADD231PD Z22, Z21, Z14
+	VMOVUPS 320(R9), Z22
+	VFMADD231PD Z22, Z20, Z5
+	VFMADD231PD Z22, Z21, Z15
+	VMOVUPS 384(R9), Z22
+	VFMADD231PD Z22, Z20, Z6
+	VFMADD231PD Z22, Z21, Z16
+	VMOVUPS 448(R9), Z22
+	VFMADD231PD Z22, Z20, Z7
+	VFMADD231PD Z22, Z21, Z17
+	VMOVUPS 512(R9), Z22
+	VFMADD231PD Z22, Z20, Z8
+	VFMADD231PD Z22, Z21, Z18
+	VMOVUPS 576(R9), Z22
+	VFMADD231PD Z22, Z20, Z9
+	VFMADD231PD Z22, Z21, Z19
+	BLSRQ DX, DX
+	JNE l2926
+l2925:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2927
+	VBROADCASTSD (step_alpha)(DI), Z20
+	BTQ $1, DX; JCC l2928
+	BTQ $2, DX; JCC l2929
+	VBROADCASTSD (step_beta)(DI), Z21
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPD 0(R15), Z21, Z22
+	VFMADD231PD Z0, Z20, Z22
+	VMOVUPS Z22, 0(R14)
+	VMULPD 64(R15), Z21, Z22
+	VFMADD231PD Z1, Z20, Z22
+	VMOVUPS Z22, 64(R14)
+	VMULPD 128(R15), Z21, Z22
+	VFMADD231PD Z2, Z20, Z22
+	VMOVUPS Z22, 128(R14)
+	VMULPD 192(R15), Z21, Z22
+	VFMADD231PD Z3, Z20, Z22
+	VMOVUPS Z22, 192(R14)
+	VMULPD 256(R15), Z21, Z22
+	VFMADD231PD Z4, Z20, Z22
+	VMOVUPS Z22, 256(R14)
+	VMULPD 320(R15), Z21, Z22
+	VFMADD231PD Z5, Z20, Z22
+	VMOVUPS Z22, 320(R14)
+	VMULPD 384(R15), Z21, Z22
+	VFMADD231PD Z6, Z20, Z22
+	VMOVUPS Z22, 384(R14)
+	VMULPD 448(R15), Z21, Z22
+	VFMADD231PD Z7, Z20, Z22
+	VMOVUPS Z22, 448(R14)
+	VMULPD 512(R15), Z21, Z22
+	VFMADD231PD Z8, Z20, Z22
+	VMOVUPS Z22, 512(R14)
+	VMULPD 576(R15), Z21, Z22
+	VFMADD231PD Z9, Z20, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z21, Z22
+	VFMADD231PD Z10, Z20, Z22
+	VMOVUPS Z22, 0(R14)
+	VMULPD 64(R15), Z21, Z22
+	VFMADD231PD Z11, Z20, Z22
+	VMOVUPS Z22, 64(R14)
+	VMULPD 128(R15), Z21, Z22
+	VFMADD231PD Z12, Z20, Z22
+	VMOVUPS Z22, 128(R14)
+	VMULPD 192(R15), Z21, Z22
+	VFMADD231PD Z13, Z20, Z22
+	VMOVUPS Z22, 192(R14)
+	VMULPD 256(R15), Z21, Z22
+	VFMADD231PD Z14, Z20, Z22
+	VMOVUPS Z22, 256(R14)
+	VMULPD 320(R15), Z21, Z22
+	VFMADD231PD Z15, Z20, Z22
+	VMOVUPS Z22, 320(R14)
+	VMULPD 384(R15), Z21, Z22
+	VFMADD231PD Z16, Z20, Z22
+	VMOVUPS Z22, 384(R14)
+	VMULPD 448(R15), Z21, Z22
+	VFMADD231PD Z17, Z20, Z22
+	VMOVUPS Z22, 448(R14)
+	VMULPD 512(R15), Z21, Z22
+	VFMADD231PD Z18, Z20, Z22
+	VMOVUPS Z22, 512(R14)
+	VMULPD 576(R15), Z21, Z22
+	VFMADD231PD Z19, Z20, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2930
+l2929:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z22
+	VFMADD231PD Z0, Z20, Z22
+	VMOVUPS Z22, 0(R14)
+	VMOVUPS 64(R15), Z22
+	VFMADD231PD Z1, Z20, Z22
+	VMOVUPS Z22, 64(R14)
+	VMOVUPS 128(R15), Z22
+	VFMADD231PD Z2, Z20, Z22
+	VMOVUPS Z22, 128(R14)
+	VMOVUPS 192(R15), Z22
+	VFMADD231PD Z3, Z20, Z22
+	VMOVUPS Z22, 192(R14)
+	VMOVUPS 256(R15), Z22
+	VFMADD231PD Z4, Z20, Z22
+	VMOVUPS Z22, 256(R14)
+	VMOVUPS 320(R15), Z22
+	VFMADD231PD Z5, Z20, Z22
+	VMOVUPS Z22, 320(R14)
+	VMOVUPS 384(R15), Z22
+	VFMADD231PD Z6, Z20, Z22
+	VMOVUPS Z22, 384(R14)
+	VMOVUPS 448(R15), Z22
+	VFMADD231PD Z7, Z20, Z22
+	VMOVUPS Z22, 448(R14)
+	VMOVUPS 512(R15), Z22
+	VFMADD231PD Z8, Z20, Z22
+	VMOVUPS Z22, 512(R14)
+	VMOVUPS 576(R15), Z22
+	VFMADD231PD Z9, Z20, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z22
+	VFMADD231PD Z10, Z20, Z22
+	VMOVUPS Z22, 0(R14)
+	VMOVUPS 64(R15), Z22
+	VFMADD231PD Z11, Z20, Z22
+	VMOVUPS Z22, 64(R14)
+	VMOVUPS 128(R15), Z22
+	VFMADD231PD Z12, Z20, Z22
+	VMOVUPS Z22, 128(R14)
+	VMOVUPS 192(R15), Z22
+	VFMADD231PD Z13, Z20, Z22
+	VMOVUPS Z22, 192(R14)
+	VMOVUPS 256(R15), Z22
+	VFMADD231PD Z14, Z20, Z22
+	VMOVUPS Z22, 256(R14)
+	VMOVUPS 320(R15), Z22
+	VFMADD231PD Z15, Z20, Z22
+	VMOVUPS Z22, 320(R14)
+	VMOVUPS 384(R15), Z22
+	VFMADD231PD Z16, Z20, Z22
+	VMOVUPS Z22, 384(R14)
+	VMOVUPS 448(R15), Z22
+	VFMADD231PD Z17, Z20, Z22
+	VMOVUPS Z22, 448(R14)
+	VMOVUPS 512(R15), Z22
+	VFMADD231PD Z18, Z20, Z22
+	VMOVUPS Z22, 512(R14)
+	VMOVUPS 576(R15), Z22
+	VFMADD231PD Z19, Z20, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2930:
+	JMP l2931
+l2928:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPD Z0, Z20, Z22
+	VMOVUPS Z22, 0(R14)
+	VMULPD Z1, Z20, Z22
+	VMOVUPS Z22, 64(R14)
+	VMULPD Z2, Z20, Z22
+	VMOVUPS Z22, 128(R14)
+	VMULPD Z3, Z20, Z22
+	VMOVUPS Z22, 192(R14)
+	VMULPD Z4, Z20, Z22
+	VMOVUPS Z22, 256(R14)
+	VMULPD Z5, Z20, Z22
+	VMOVUPS Z22, 320(R14)
+	VMULPD Z6, Z20, Z22
+	VMOVUPS Z22, 384(R14)
+	VMULPD Z7, Z20, Z22
+	VMOVUPS Z22, 448(R14)
+	VMULPD Z8, Z20, Z22
+	VMOVUPS Z22, 512(R14)
+	VMULPD Z9, Z20, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	VMULPD Z10, Z20, Z22
+	VMOVUPS Z22, 0(R14)
+	VMULPD Z11, Z20, Z22
+	VMOVUPS Z22, 64(R14)
+	VMULPD Z12, Z20, Z22
+	VMOVUPS Z22, 128(R14)
+	VMULPD Z13, Z20, Z22
+	VMOVUPS Z22, 192(R14)
+	VMULPD Z14, Z20, Z22
+	VMOVUPS Z22, 256(R14)
+	VMULPD Z15, Z20, Z22
+	VMOVUPS Z22, 320(R14)
+	VMULPD Z16, Z20, Z22
+	VMOVUPS Z22, 384(R14)
+	VMULPD Z17, Z20, Z22
+	VMOVUPS Z22, 448(R14)
+	VMULPD Z18, Z20, Z22
+	VMOVUPS Z22, 512(R14)
+	VMULPD Z19, Z20, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+l2931:
+	JMP l2932
+l2927:
+	BTQ $1, DX; JCC l2933
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z22
+	VADDPD Z0, Z22, Z22
+	VMOVUPS Z22, 0(R14)
+	VMOVUPS 64(R15), Z22
+	VADDPD Z1, Z22, Z22
+	VMOVUPS Z22, 64(R14)
+	VMOVUPS 128(R15), Z22
+	VADDPD Z2, Z22, Z22
+	VMOVUPS Z22, 128(R14)
+	VMOVUPS 192(R15), Z22
+	VADDPD Z3, Z22, Z22
+	VMOVUPS Z22, 192(R14)
+	VMOVUPS 256(R15), Z22
+	VADDPD Z4, Z22, Z22
+	VMOVUPS Z22, 256(R14)
+	VMOVUPS 320(R15), Z22
+	VADDPD Z5, Z22, Z22
+	VMOVUPS Z22, 320(R14)
+	VMOVUPS 384(R15), Z22
+	VADDPD Z6, Z22, Z22
+	VMOVUPS Z22, 384(R14)
+	VMOVUPS 448(R15), Z22
+	VADDPD Z7, Z22, Z22
+	VMOVUPS Z22, 448(R14)
+	VMOVUPS 512(R15), Z22
+	VADDPD Z8, Z22, Z22
+	VMOVUPS Z22, 512(R14)
+	VMOVUPS 576(R15), Z22
+	VADDPD Z9, Z22, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z22
+	VADDPD Z10, Z22, Z22
+	VMOVUPS Z22, 0(R14)
+	VMOVUPS 64(R15), Z22
+	VADDPD Z11, Z22, Z22
+	VMOVUPS Z22, 64(R14)
+	VMOVUPS 128(R15), Z22
+	VADDPD Z12, Z22, Z22
+	VMOVUPS Z22, 128(R14)
+	VMOVUPS 192(R15), Z22
+	VADDPD Z13, Z22, Z22
+	VMOVUPS Z22, 192(R14)
+	VMOVUPS 256(R15), Z22
+	VADDPD Z14, Z22, Z22
+	VMOVUPS Z22, 256(R14)
+	VMOVUPS 320(R15), Z22
+	VADDPD Z15, Z22, Z22
+	VMOVUPS Z22, 320(R14)
+	VMOVUPS 384(R15), Z22
+	VADDPD Z16, Z22, Z22
+	VMOVUPS Z22, 384(R14)
+	VMOVUPS 448(R15), Z22
+	VADDPD Z17, Z22, Z22
+	VMOVUPS Z22, 448(R14)
+	VMOVUPS 512(R15), Z22
+	VADDPD Z18, Z22, Z22
+	VMOVUPS Z22, 512(R14)
+	VMOVUPS 576(R15), Z22
+	VADDPD Z19, Z22, Z22
+	VMOVUPS Z22, 576(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2934
+l2933:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	VMOVUPS Z4, 256(R14)
+	VMOVUPS Z5, 320(R14)
+	VMOVUPS Z6, 384(R14)
+	VMOVUPS Z7, 448(R14)
+	VMOVUPS Z8, 512(R14)
+	VMOVUPS Z9, 576(R14)
+	ADDQ DX, R14
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS Z11, 64(R14)
+	VMOVUPS Z12, 128(R14)
+	VMOVUPS Z13, 192(R14)
+	VMOVUPS Z14, 256(R14)
+	VMOVUPS Z15, 320(R14)
+	VMOVUPS Z16, 384(R14)
+	VMOVUPS Z17, 448(R14)
+	VMOVUPS Z18, 512(R14)
+	VMOVUPS Z19, 576(R14)
+	ADDQ DX, R14
+l2934:
+l2932:
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_a+operand_row)(DI), SI
+	DECQ CX
+	JNE l2920
+	RET
+
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l2875:
+l2935:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l2876:
+l2936:
 	VMOVUPS 0(DX), Z0
 	VCMPPD $4, Z1, Z0, K1
 	KMOVW K1, R9
@@ -43490,13 +43794,13 @@ l2876:
 	ADDQ R9, R8
 	ADDQ $-64, DX
 	DECQ BX
-	JNE l2876
+	JNE l2936
 	ANDQ R10, R8
 	MOVQ R8, 0(SI)
 	ADDQ $8, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l2875
+	JNE l2935
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -43506,13 +43810,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l2877:
+l2937:
 	MOVQ CX, DX
 	VXORPD Z4, Z4, Z4
 	VMOVAPS Z2, Z3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l2878
-l2879:
+	TESTQ BX, BX; JEQ l2938
+l2939:
 	VMOVUPS 0(DX), Z0
 	VCMPPD $4, Z1, Z0, K1
 	VMOVAPD.Z Z3, K1, Z0
@@ -43520,19 +43824,19 @@ l2879:
 	VPADDQ Z3, Z3, Z3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l2879
-l2878:
+	JNE l2939
+l2938:
 	VMOVUPS Z4, 0(R8)
 	ADDQ $64, CX
 	ADDQ $64, R8
 	DECQ AX
-	JNE l2877
+	JNE l2937
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l2880:
+l2940:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -43540,12 +43844,12 @@ l2880:
 	ADDQ $8, DX
 	MOVQ 0(R9), R13
 	DECQ AX
-	JNE l2880
+	JNE l2940
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l2881:
+l2941:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -43558,7 +43862,7 @@ l2881:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l2882:
+l2942:
 	PREFETCHT0 248(R9)
 	PREFETCHT0 184(R9)
 	PREFETCHT0 120(R9)
@@ -43575,17 +43879,17 @@ l2882:
 	ADDQ $256, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l2882
+	JNE l2942
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l2881
+	JNE l2941
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l2883:
+l2943:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -43593,12 +43897,12 @@ l2883:
 	ADDQ $8, DX
 	MOVQ 0(R9), R13
 	DECQ AX
-	JNE l2883
+	JNE l2943
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l2884:
+l2944:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -43611,7 +43915,7 @@ l2884:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l2885:
+l2945:
 	PREFETCHT0 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -43745,10 +44049,10 @@ l2885:
 	ADDQ $32, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l2885
+	JNE l2945
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l2884
+	JNE l2944
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -43757,11 +44061,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R8
 	MOVQ (step_c+operand_row)(DI), R11
 	MOVQ (step_m)(DI), AX
-l2886:
+l2946:
 	MOVQ CX, DX
 	MOVQ R8, R9
 	MOVQ (step_n)(DI), BX
-l2887:
+l2947:
 	MOVQ R9, R10
 	VMOVUPS 0(DX), Y0
 	ADDQ SI, DX
@@ -43797,11 +44101,11 @@ l2887:
 	ADDQ R11, R10
 	ADDQ $64, R9
 	DECQ BX
-	JNE l2887
+	JNE l2947
 	ADDQ $32, CX
 	LEAQ 0(R8)(R11*4), R8
 	DECQ AX
-	JNE l2886
+	JNE l2946
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -43813,7 +44117,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l2888:
+l2948:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPD Z0, Z0, Z0
@@ -43821,8 +44125,8 @@ l2888:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l2889
-l2890:
+	TESTQ DX, DX; JEQ l2949
+l2950:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -43834,18 +44138,18 @@ l2890:
 	ADDQ $256, SI
 	ADDQ $256, R12
 	DECQ DX
-	JNE l2890
-l2889:
+	JNE l2950
+l2949:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l2891
-l2892:
+	TESTQ DX, DX; JEQ l2951
+l2952:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	ADDQ $64, SI
 	ADDQ $64, R12
 	DECQ DX
-	JNE l2892
-l2891:
+	JNE l2952
+l2951:
 	VMOVUPS 0(SI), Z4
 	VMULPD 0(R12), Z4, Z4
 	VANDPD Z5, Z4, Z4
@@ -43860,22 +44164,22 @@ l2891:
 	VUNPCKHPD X0, X0, X4
 	VADDPD X4, X0, X0
 	VMULPD Z6, Z0, Z0
-	TESTQ R15, R15; JEQ l2893
+	TESTQ R15, R15; JEQ l2953
 	VBROADCASTSD 0(R15), Z4
 	VFMADD231PD Z7, Z4, Z0
 	ADDQ (step_d+operand_row)(DI), R15
-l2893:
+l2953:
 	VMOVSD X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l2888
+	JNE l2948
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2894:
+l2954:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -43884,18 +44188,18 @@ l2894:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Z0
 	MOVQ (step_k)(DI), DX
-l2895:
+l2955:
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
 	VMAXPD Z0, Z5, Z0
 	VORPD Z1, Z0, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l2895
+	JNE l2955
 	VMOVUPS Z0, 0(R14)
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2894
+	JNE l2954
 	RET
 
 DATA ·kernels64AVX512+0(SB)/8, $copy_64<>(SB)

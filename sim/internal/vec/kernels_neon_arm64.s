@@ -5014,7 +5014,6 @@ l367:
 
 TEXT product1x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -5048,6 +5047,7 @@ l370:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l373:
 	FMOVQ 0(R10), F2
@@ -5118,7 +5118,6 @@ l379:
 
 TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -5153,6 +5152,7 @@ l384:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l387:
 	VLD1R (R5), [V3.S4]
@@ -5238,7 +5238,6 @@ l393:
 
 TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -5274,6 +5273,7 @@ l398:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l401:
 	VLD1R (R5), [V4.S4]
@@ -5374,7 +5374,6 @@ l407:
 
 TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -5411,6 +5410,7 @@ l412:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l415:
 	VLD1R (R5), [V5.S4]
@@ -5526,7 +5526,6 @@ l421:
 
 TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -5566,6 +5565,7 @@ l426:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l429:
 	VLD1R (R5), [V6.S4]
@@ -5696,7 +5696,6 @@ l435:
 
 TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -5737,6 +5736,7 @@ l440:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l443:
 	VLD1R (R5), [V7.S4]
@@ -5882,7 +5882,6 @@ l449:
 
 TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -5924,6 +5923,7 @@ l454:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l457:
 	VLD1R (R5), [V8.S4]
@@ -6084,7 +6084,6 @@ l463:
 
 TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -6127,6 +6126,7 @@ l468:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l471:
 	VLD1R (R5), [V9.S4]
@@ -6302,7 +6302,6 @@ l477:
 
 TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -6348,6 +6347,7 @@ l482:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l485:
 	VLD1R (R5), [V10.S4]
@@ -6538,7 +6538,6 @@ l491:
 
 TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -6585,6 +6584,7 @@ l496:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l499:
 	VLD1R (R5), [V11.S4]
@@ -6790,7 +6790,6 @@ l505:
 
 TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -6838,6 +6837,7 @@ l510:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l513:
 	VLD1R (R5), [V12.S4]
@@ -7058,7 +7058,6 @@ l519:
 
 TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -7107,6 +7106,7 @@ l524:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l527:
 	VLD1R (R5), [V13.S4]
@@ -7342,7 +7342,6 @@ l533:
 
 TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -7394,6 +7393,7 @@ l538:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l541:
 	VLD1R (R5), [V14.S4]
@@ -7644,7 +7644,6 @@ l547:
 
 TEXT product1x14_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -7697,6 +7696,7 @@ l552:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l555:
 	VLD1R (R5), [V15.S4]
@@ -7962,7 +7962,6 @@ l561:
 
 TEXT product1x15_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -8016,6 +8015,7 @@ l566:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l569:
 	VLD1R (R5), [V16.S4]
@@ -8296,7 +8296,6 @@ l575:
 
 TEXT product1x16_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -8351,6 +8350,7 @@ l580:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l583:
 	VLD1R (R5), [V17.S4]
@@ -8646,7 +8646,6 @@ l589:
 
 TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -8681,6 +8680,7 @@ l594:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l597:
 	FMOVQ 0(R10), F3
@@ -8775,7 +8775,6 @@ l603:
 
 TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -8812,6 +8811,7 @@ l608:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l611:
 	FMOVQ 0(R10), F5
@@ -8935,7 +8935,6 @@ l617:
 
 TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -8974,6 +8973,7 @@ l622:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
 l625:
 	VLD1R (R5), [V7.S4]
@@ -9126,7 +9126,6 @@ l631:
 
 TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
@@ -9169,30 +9168,19 @@ l636:
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_flags)(R0), R4
 	TBZ $4, R4, l639
-	MOVD (step_k)(R0), R4
-l640:
-	VLD1R (R5), [V9.S4]
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V10.S4]
-	FMOVQ 0(R10), F8
-	WORD $0x4e29cd00 // FMLA V9, V8, V0
-	WORD $0x4e2acd04 // FMLA V10, V8, V4
-	FMOVQ 16(R10), F8
-	WORD $0x4e29cd01 // FMLA V9, V8, V1
-	WORD $0x4e2acd05 // FMLA V10, V8, V5
-	FMOVQ 32(R10), F8
-	WORD $0x4e29cd02 // FMLA V9, V8, V2
-	WORD $0x4e2acd06 // FMLA V10, V8, V6
-	FMOVQ 48(R10), F8
-	WORD $0x4e29cd03 // FMLA V9, V8, V3
-	WORD $0x4e2acd07 // FMLA V10, V8, V7
-	PRFM 120(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l640
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $56, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l640
+	ADD $64, R11
 	JMP l641
-l639:
+l640:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l641:
 	MOVD (step_k)(R0), R4
 l642:
 	VLD1R (R5), [V9.S4]
@@ -9211,16 +9199,43 @@ l642:
 	WORD $0x4e29cd03 // FMLA V9, V8, V3
 	WORD $0x4e2acd07 // FMLA V10, V8, V7
 	ADD R9, R5
-	ADD R11, R10
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
 	SUBS $1, R4
 	BNE l642
-l641:
+	JMP l643
+l639:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l644:
+	VLD1R (R5), [V9.S4]
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V10.S4]
+	FMOVQ 0(R10), F8
+	WORD $0x4e29cd00 // FMLA V9, V8, V0
+	WORD $0x4e2acd04 // FMLA V10, V8, V4
+	FMOVQ 16(R10), F8
+	WORD $0x4e29cd01 // FMLA V9, V8, V1
+	WORD $0x4e2acd05 // FMLA V10, V8, V5
+	FMOVQ 32(R10), F8
+	WORD $0x4e29cd02 // FMLA V9, V8, V2
+	WORD $0x4e2acd06 // FMLA V10, V8, V6
+	FMOVQ 48(R10), F8
+	WORD $0x4e29cd03 // FMLA V9, V8, V3
+	WORD $0x4e2acd07 // FMLA V10, V8, V7
+	ADD R9, R5
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l644
+l643:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l643
+	TBZ $0, R4, l645
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l644
-	TBZ $2, R4, l645
+	TBZ $1, R4, l646
+	TBZ $2, R4, l647
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -9261,8 +9276,8 @@ l641:
 	FMOVQ F10, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l646
-l645:
+	JMP l648
+l647:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -9293,9 +9308,9 @@ l645:
 	FMOVQ F10, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
+l648:
+	JMP l649
 l646:
-	JMP l647
-l644:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -9315,10 +9330,10 @@ l644:
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 48(R12)
 	ADD R4, R12
-l647:
-	JMP l648
-l643:
-	TBZ $1, R4, l649
+l649:
+	JMP l650
+l645:
+	TBZ $1, R4, l651
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -9349,8 +9364,8 @@ l643:
 	FMOVQ F10, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l650
-l649:
+	JMP l652
+l651:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -9362,8 +9377,8 @@ l649:
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	ADD R4, R12
+l652:
 l650:
-l648:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
@@ -9375,44 +9390,44 @@ l648:
 
 TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l651:
+l653:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l652:
+l654:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l653
+	TBZ $3, R4, l655
 	MOVD R12, R10
 	MOVD $3, R4
-l654:
+l656:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l654
+	BNE l656
 	MOVD R13, R10
 	MOVD $3, R4
-l655:
+l657:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l655
-l653:
+	BNE l657
+l655:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l656:
+l658:
 	FMOVQ 0(R10), F4
 	VLD1R (R5), [V3.S4]
 	WORD $0x4e24cc60 // FMLA V4, V3, V0
@@ -9425,13 +9440,13 @@ l656:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l656
+	BNE l658
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l657
+	TBZ $0, R4, l659
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.S4]
-	TBZ $1, R4, l658
-	TBZ $2, R4, l659
+	TBZ $1, R4, l660
+	TBZ $2, R4, l661
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -9454,8 +9469,8 @@ l656:
 	FMOVQ F5, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l660
-l659:
+	JMP l662
+l661:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
@@ -9473,9 +9488,9 @@ l659:
 	FMOVQ F5, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
+l662:
+	JMP l663
 l660:
-	JMP l661
-l658:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -9486,10 +9501,10 @@ l658:
 	WORD $0x6e22dc65 // FMUL V2, V3, V5
 	FMOVQ F5, 0(R12)
 	ADD R4, R12
-l661:
-	JMP l662
-l657:
-	TBZ $1, R4, l663
+l663:
+	JMP l664
+l659:
+	TBZ $1, R4, l665
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
@@ -9507,8 +9522,8 @@ l657:
 	FMOVQ F5, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l664
-l663:
+	JMP l666
+l665:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
@@ -9516,50 +9531,49 @@ l663:
 	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	ADD R4, R12
+l666:
 l664:
-l662:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l652
+	BNE l654
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l651
+	BNE l653
 	RET
 
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l665:
+l667:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l666:
+l668:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l667
+	TBZ $3, R4, l669
 	MOVD R12, R10
 	MOVD $3, R4
-l668:
+l670:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l668
+	BNE l670
 	MOVD R13, R10
 	MOVD $3, R4
-l669:
+l671:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l669
-l667:
+	BNE l671
+l669:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -9568,8 +9582,9 @@ l667:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l670:
+l672:
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	VLD1R (R5), [V6.S4]
@@ -9586,13 +9601,13 @@ l670:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l670
+	BNE l672
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l671
+	TBZ $0, R4, l673
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l672
-	TBZ $2, R4, l673
+	TBZ $1, R4, l674
+	TBZ $2, R4, l675
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -9627,8 +9642,8 @@ l670:
 	FMOVQ F8, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l674
-l673:
+	JMP l676
+l675:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -9655,9 +9670,9 @@ l673:
 	FMOVQ F8, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
+l676:
+	JMP l677
 l674:
-	JMP l675
-l672:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -9674,10 +9689,10 @@ l672:
 	WORD $0x6e25dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 16(R12)
 	ADD R4, R12
-l675:
-	JMP l676
-l671:
-	TBZ $1, R4, l677
+l677:
+	JMP l678
+l673:
+	TBZ $1, R4, l679
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -9704,8 +9719,8 @@ l671:
 	FMOVQ F8, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l678
-l677:
+	JMP l680
+l679:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -9716,50 +9731,49 @@ l677:
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	ADD R4, R12
+l680:
 l678:
-l676:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l666
+	BNE l668
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l665
+	BNE l667
 	RET
 
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l679:
+l681:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l680:
+l682:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l681
+	TBZ $3, R4, l683
 	MOVD R12, R10
 	MOVD $3, R4
-l682:
+l684:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l682
+	BNE l684
 	MOVD R13, R10
 	MOVD $3, R4
-l683:
+l685:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l683
-l681:
+	BNE l685
+l683:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -9772,35 +9786,51 @@ l681:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l684
-	MOVD (step_k)(R0), R4
-l685:
-	FMOVQ 0(R10), F10
-	FMOVQ 16(R10), F11
-	FMOVQ 32(R10), F12
-	VLD1R (R5), [V9.S4]
-	WORD $0x4e2acd20 // FMLA V10, V9, V0
-	WORD $0x4e2bcd21 // FMLA V11, V9, V1
-	WORD $0x4e2ccd22 // FMLA V12, V9, V2
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V9.S4]
-	WORD $0x4e2acd23 // FMLA V10, V9, V3
-	WORD $0x4e2bcd24 // FMLA V11, V9, V4
-	WORD $0x4e2ccd25 // FMLA V12, V9, V5
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V9.S4]
-	WORD $0x4e2acd26 // FMLA V10, V9, V6
-	WORD $0x4e2bcd27 // FMLA V11, V9, V7
-	WORD $0x4e2ccd28 // FMLA V12, V9, V8
-	PRFM 88(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l685
-	JMP l686
-l684:
-	MOVD (step_k)(R0), R4
+	TBZ $4, R4, l686
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $40, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l687
+	ADD $48, R11
+	JMP l688
 l687:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l688:
+	MOVD (step_k)(R0), R4
+l689:
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	VLD1R (R5), [V9.S4]
+	WORD $0x4e2acd20 // FMLA V10, V9, V0
+	WORD $0x4e2bcd21 // FMLA V11, V9, V1
+	WORD $0x4e2ccd22 // FMLA V12, V9, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V9.S4]
+	WORD $0x4e2acd23 // FMLA V10, V9, V3
+	WORD $0x4e2bcd24 // FMLA V11, V9, V4
+	WORD $0x4e2ccd25 // FMLA V12, V9, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V9.S4]
+	WORD $0x4e2acd26 // FMLA V10, V9, V6
+	WORD $0x4e2bcd27 // FMLA V11, V9, V7
+	WORD $0x4e2ccd28 // FMLA V12, V9, V8
+	ADD R9, R5
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l689
+	JMP l690
+l686:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l691:
 	FMOVQ 0(R10), F10
 	FMOVQ 16(R10), F11
 	FMOVQ 32(R10), F12
@@ -9821,14 +9851,14 @@ l687:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l687
-l686:
+	BNE l691
+l690:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l688
+	TBZ $0, R4, l692
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.S4]
-	TBZ $1, R4, l689
-	TBZ $2, R4, l690
+	TBZ $1, R4, l693
+	TBZ $2, R4, l694
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -9875,8 +9905,8 @@ l686:
 	FMOVQ F11, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l691
-l690:
+	JMP l695
+l694:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
@@ -9912,9 +9942,9 @@ l690:
 	FMOVQ F11, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-l691:
-	JMP l692
-l689:
+l695:
+	JMP l696
+l693:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -9937,10 +9967,10 @@ l689:
 	WORD $0x6e28dd2b // FMUL V8, V9, V11
 	FMOVQ F11, 32(R12)
 	ADD R4, R12
+l696:
+	JMP l697
 l692:
-	JMP l693
-l688:
-	TBZ $1, R4, l694
+	TBZ $1, R4, l698
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
@@ -9976,8 +10006,8 @@ l688:
 	FMOVQ F11, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l695
-l694:
+	JMP l699
+l698:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -9991,50 +10021,49 @@ l694:
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	ADD R4, R12
-l695:
-l693:
+l699:
+l697:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l680
+	BNE l682
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l679
+	BNE l681
 	RET
 
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l696:
+l700:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l697:
+l701:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l698
+	TBZ $3, R4, l702
 	MOVD R12, R10
 	MOVD $3, R4
-l699:
+l703:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l699
+	BNE l703
 	MOVD R13, R10
 	MOVD $3, R4
-l700:
+l704:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l700
-l698:
+	BNE l704
+l702:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -10050,39 +10079,22 @@ l698:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l701
+	TBZ $4, R4, l705
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $56, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l706
+	ADD $64, R11
+	JMP l707
+l706:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l707:
 	MOVD (step_k)(R0), R4
-l702:
-	VLD1R (R5), [V13.S4]
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V14.S4]
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V15.S4]
-	FMOVQ 0(R10), F12
-	WORD $0x4e2dcd80 // FMLA V13, V12, V0
-	WORD $0x4e2ecd84 // FMLA V14, V12, V4
-	WORD $0x4e2fcd88 // FMLA V15, V12, V8
-	FMOVQ 16(R10), F12
-	WORD $0x4e2dcd81 // FMLA V13, V12, V1
-	WORD $0x4e2ecd85 // FMLA V14, V12, V5
-	WORD $0x4e2fcd89 // FMLA V15, V12, V9
-	FMOVQ 32(R10), F12
-	WORD $0x4e2dcd82 // FMLA V13, V12, V2
-	WORD $0x4e2ecd86 // FMLA V14, V12, V6
-	WORD $0x4e2fcd8a // FMLA V15, V12, V10
-	FMOVQ 48(R10), F12
-	WORD $0x4e2dcd83 // FMLA V13, V12, V3
-	WORD $0x4e2ecd87 // FMLA V14, V12, V7
-	WORD $0x4e2fcd8b // FMLA V15, V12, V11
-	PRFM 120(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l702
-	JMP l703
-l701:
-	MOVD (step_k)(R0), R4
-l704:
+l708:
 	VLD1R (R5), [V13.S4]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V14.S4]
@@ -10105,16 +10117,49 @@ l704:
 	WORD $0x4e2ecd87 // FMLA V14, V12, V7
 	WORD $0x4e2fcd8b // FMLA V15, V12, V11
 	ADD R9, R5
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l708
+	JMP l709
+l705:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l710:
+	VLD1R (R5), [V13.S4]
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V14.S4]
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V15.S4]
+	FMOVQ 0(R10), F12
+	WORD $0x4e2dcd80 // FMLA V13, V12, V0
+	WORD $0x4e2ecd84 // FMLA V14, V12, V4
+	WORD $0x4e2fcd88 // FMLA V15, V12, V8
+	FMOVQ 16(R10), F12
+	WORD $0x4e2dcd81 // FMLA V13, V12, V1
+	WORD $0x4e2ecd85 // FMLA V14, V12, V5
+	WORD $0x4e2fcd89 // FMLA V15, V12, V9
+	FMOVQ 32(R10), F12
+	WORD $0x4e2dcd82 // FMLA V13, V12, V2
+	WORD $0x4e2ecd86 // FMLA V14, V12, V6
+	WORD $0x4e2fcd8a // FMLA V15, V12, V10
+	FMOVQ 48(R10), F12
+	WORD $0x4e2dcd83 // FMLA V13, V12, V3
+	WORD $0x4e2ecd87 // FMLA V14, V12, V7
+	WORD $0x4e2fcd8b // FMLA V15, V12, V11
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l704
-l703:
+	BNE l710
+l709:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l705
+	TBZ $0, R4, l711
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l706
-	TBZ $2, R4, l707
+	TBZ $1, R4, l712
+	TBZ $2, R4, l713
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -10173,8 +10218,8 @@ l703:
 	FMOVQ F14, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l708
-l707:
+	JMP l714
+l713:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -10219,9 +10264,9 @@ l707:
 	FMOVQ F14, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l708:
-	JMP l709
-l706:
+l714:
+	JMP l715
+l712:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -10250,10 +10295,10 @@ l706:
 	WORD $0x6e2bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 48(R12)
 	ADD R4, R12
-l709:
-	JMP l710
-l705:
-	TBZ $1, R4, l711
+l715:
+	JMP l716
+l711:
+	TBZ $1, R4, l717
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -10298,8 +10343,8 @@ l705:
 	FMOVQ F14, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l712
-l711:
+	JMP l718
+l717:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -10316,61 +10361,61 @@ l711:
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
 	ADD R4, R12
-l712:
-l710:
+l718:
+l716:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l697
+	BNE l701
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l696
+	BNE l700
 	RET
 
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l713:
+l719:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l714:
+l720:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l715
+	TBZ $3, R4, l721
 	MOVD R12, R10
 	MOVD $4, R4
-l716:
+l722:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l716
+	BNE l722
 	MOVD R13, R10
 	MOVD $4, R4
-l717:
+l723:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l717
-l715:
+	BNE l723
+l721:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l718:
+l724:
 	FMOVQ 0(R10), F5
 	VLD1R (R5), [V4.S4]
 	WORD $0x4e25cc80 // FMLA V5, V4, V0
@@ -10386,13 +10431,13 @@ l718:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l718
+	BNE l724
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l719
+	TBZ $0, R4, l725
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l720
-	TBZ $2, R4, l721
+	TBZ $1, R4, l726
+	TBZ $2, R4, l727
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -10421,8 +10466,8 @@ l718:
 	FMOVQ F6, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l722
-l721:
+	JMP l728
+l727:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -10445,9 +10490,9 @@ l721:
 	FMOVQ F6, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l722:
-	JMP l723
-l720:
+l728:
+	JMP l729
+l726:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -10461,10 +10506,10 @@ l720:
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 0(R12)
 	ADD R4, R12
-l723:
-	JMP l724
-l719:
-	TBZ $1, R4, l725
+l729:
+	JMP l730
+l725:
+	TBZ $1, R4, l731
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -10487,8 +10532,8 @@ l719:
 	FMOVQ F6, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l726
-l725:
+	JMP l732
+l731:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
@@ -10498,53 +10543,52 @@ l725:
 	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
-l726:
-l724:
+l732:
+l730:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l714
+	BNE l720
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l713
+	BNE l719
 	RET
 
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l727:
+l733:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l728:
+l734:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l729
+	TBZ $3, R4, l735
 	MOVD R12, R10
 	MOVD $4, R4
-l730:
+l736:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l730
+	BNE l736
 	MOVD R13, R10
 	MOVD $4, R4
-l731:
+l737:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l731
-l729:
+	BNE l737
+l735:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -10556,35 +10600,22 @@ l729:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l732
+	TBZ $4, R4, l738
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $24, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l739
+	ADD $32, R11
+	JMP l740
+l739:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l740:
 	MOVD (step_k)(R0), R4
-l733:
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	VLD1R (R5), [V8.S4]
-	WORD $0x4e29cd00 // FMLA V9, V8, V0
-	WORD $0x4e2acd01 // FMLA V10, V8, V1
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V8.S4]
-	WORD $0x4e29cd02 // FMLA V9, V8, V2
-	WORD $0x4e2acd03 // FMLA V10, V8, V3
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V8.S4]
-	WORD $0x4e29cd04 // FMLA V9, V8, V4
-	WORD $0x4e2acd05 // FMLA V10, V8, V5
-	VLD1R (R6), [V8.S4]
-	WORD $0x4e29cd06 // FMLA V9, V8, V6
-	WORD $0x4e2acd07 // FMLA V10, V8, V7
-	PRFM 56(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l733
-	JMP l734
-l732:
-	MOVD (step_k)(R0), R4
-l735:
+l741:
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	VLD1R (R5), [V8.S4]
@@ -10603,16 +10634,45 @@ l735:
 	WORD $0x4e2acd07 // FMLA V10, V8, V7
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l741
+	JMP l742
+l738:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l743:
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	VLD1R (R5), [V8.S4]
+	WORD $0x4e29cd00 // FMLA V9, V8, V0
+	WORD $0x4e2acd01 // FMLA V10, V8, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd02 // FMLA V9, V8, V2
+	WORD $0x4e2acd03 // FMLA V10, V8, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd04 // FMLA V9, V8, V4
+	WORD $0x4e2acd05 // FMLA V10, V8, V5
+	VLD1R (R6), [V8.S4]
+	WORD $0x4e29cd06 // FMLA V9, V8, V6
+	WORD $0x4e2acd07 // FMLA V10, V8, V7
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l735
-l734:
+	BNE l743
+l742:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l736
+	TBZ $0, R4, l744
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l737
-	TBZ $2, R4, l738
+	TBZ $1, R4, l745
+	TBZ $2, R4, l746
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -10657,8 +10717,8 @@ l734:
 	FMOVQ F10, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l739
-l738:
+	JMP l747
+l746:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -10693,9 +10753,9 @@ l738:
 	FMOVQ F10, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l739:
-	JMP l740
-l737:
+l747:
+	JMP l748
+l745:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -10717,10 +10777,10 @@ l737:
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 16(R12)
 	ADD R4, R12
-l740:
-	JMP l741
-l736:
-	TBZ $1, R4, l742
+l748:
+	JMP l749
+l744:
+	TBZ $1, R4, l750
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -10755,8 +10815,8 @@ l736:
 	FMOVQ F10, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l743
-l742:
+	JMP l751
+l750:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -10770,53 +10830,52 @@ l742:
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	ADD R4, R12
-l743:
-l741:
+l751:
+l749:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l728
+	BNE l734
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l727
+	BNE l733
 	RET
 
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l744:
+l752:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l745:
+l753:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l746
+	TBZ $3, R4, l754
 	MOVD R12, R10
 	MOVD $4, R4
-l747:
+l755:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l747
+	BNE l755
 	MOVD R13, R10
 	MOVD $4, R4
-l748:
+l756:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l748
-l746:
+	BNE l756
+l754:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -10832,40 +10891,22 @@ l746:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l749
+	TBZ $4, R4, l757
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $40, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l758
+	ADD $48, R11
+	JMP l759
+l758:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l759:
 	MOVD (step_k)(R0), R4
-l750:
-	FMOVQ 0(R10), F13
-	FMOVQ 16(R10), F14
-	FMOVQ 32(R10), F15
-	VLD1R (R5), [V12.S4]
-	WORD $0x4e2dcd80 // FMLA V13, V12, V0
-	WORD $0x4e2ecd81 // FMLA V14, V12, V1
-	WORD $0x4e2fcd82 // FMLA V15, V12, V2
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V12.S4]
-	WORD $0x4e2dcd83 // FMLA V13, V12, V3
-	WORD $0x4e2ecd84 // FMLA V14, V12, V4
-	WORD $0x4e2fcd85 // FMLA V15, V12, V5
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V12.S4]
-	WORD $0x4e2dcd86 // FMLA V13, V12, V6
-	WORD $0x4e2ecd87 // FMLA V14, V12, V7
-	WORD $0x4e2fcd88 // FMLA V15, V12, V8
-	VLD1R (R6), [V12.S4]
-	WORD $0x4e2dcd89 // FMLA V13, V12, V9
-	WORD $0x4e2ecd8a // FMLA V14, V12, V10
-	WORD $0x4e2fcd8b // FMLA V15, V12, V11
-	PRFM 88(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l750
-	JMP l751
-l749:
-	MOVD (step_k)(R0), R4
-l752:
+l760:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
@@ -10889,16 +10930,50 @@ l752:
 	WORD $0x4e2fcd8b // FMLA V15, V12, V11
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l760
+	JMP l761
+l757:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l762:
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	VLD1R (R5), [V12.S4]
+	WORD $0x4e2dcd80 // FMLA V13, V12, V0
+	WORD $0x4e2ecd81 // FMLA V14, V12, V1
+	WORD $0x4e2fcd82 // FMLA V15, V12, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V12.S4]
+	WORD $0x4e2dcd83 // FMLA V13, V12, V3
+	WORD $0x4e2ecd84 // FMLA V14, V12, V4
+	WORD $0x4e2fcd85 // FMLA V15, V12, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V12.S4]
+	WORD $0x4e2dcd86 // FMLA V13, V12, V6
+	WORD $0x4e2ecd87 // FMLA V14, V12, V7
+	WORD $0x4e2fcd88 // FMLA V15, V12, V8
+	VLD1R (R6), [V12.S4]
+	WORD $0x4e2dcd89 // FMLA V13, V12, V9
+	WORD $0x4e2ecd8a // FMLA V14, V12, V10
+	WORD $0x4e2fcd8b // FMLA V15, V12, V11
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l752
-l751:
+	BNE l762
+l761:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l753
+	TBZ $0, R4, l763
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l754
-	TBZ $2, R4, l755
+	TBZ $1, R4, l764
+	TBZ $2, R4, l765
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -10959,8 +11034,8 @@ l751:
 	FMOVQ F14, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l756
-l755:
+	JMP l766
+l765:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -11007,9 +11082,9 @@ l755:
 	FMOVQ F14, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-l756:
-	JMP l757
-l754:
+l766:
+	JMP l767
+l764:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -11039,10 +11114,10 @@ l754:
 	WORD $0x6e2bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 32(R12)
 	ADD R4, R12
-l757:
-	JMP l758
-l753:
-	TBZ $1, R4, l759
+l767:
+	JMP l768
+l763:
+	TBZ $1, R4, l769
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -11089,8 +11164,8 @@ l753:
 	FMOVQ F14, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l760
-l759:
+	JMP l770
+l769:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -11108,53 +11183,52 @@ l759:
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
 	ADD R4, R12
-l760:
-l758:
+l770:
+l768:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l745
+	BNE l753
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l744
+	BNE l752
 	RET
 
 TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l761:
+l771:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l762:
+l772:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l763
+	TBZ $3, R4, l773
 	MOVD R12, R10
 	MOVD $4, R4
-l764:
+l774:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l764
+	BNE l774
 	MOVD R13, R10
 	MOVD $4, R4
-l765:
+l775:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l765
-l763:
+	BNE l775
+l773:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -11174,45 +11248,22 @@ l763:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l766
+	TBZ $4, R4, l776
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $56, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l777
+	ADD $64, R11
+	JMP l778
+l777:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l778:
 	MOVD (step_k)(R0), R4
-l767:
-	FMOVQ 0(R10), F17
-	FMOVQ 16(R10), F18
-	FMOVQ 32(R10), F19
-	FMOVQ 48(R10), F20
-	VLD1R (R5), [V16.S4]
-	WORD $0x4e31ce00 // FMLA V17, V16, V0
-	WORD $0x4e32ce01 // FMLA V18, V16, V1
-	WORD $0x4e33ce02 // FMLA V19, V16, V2
-	WORD $0x4e34ce03 // FMLA V20, V16, V3
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V16.S4]
-	WORD $0x4e31ce04 // FMLA V17, V16, V4
-	WORD $0x4e32ce05 // FMLA V18, V16, V5
-	WORD $0x4e33ce06 // FMLA V19, V16, V6
-	WORD $0x4e34ce07 // FMLA V20, V16, V7
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V16.S4]
-	WORD $0x4e31ce08 // FMLA V17, V16, V8
-	WORD $0x4e32ce09 // FMLA V18, V16, V9
-	WORD $0x4e33ce0a // FMLA V19, V16, V10
-	WORD $0x4e34ce0b // FMLA V20, V16, V11
-	VLD1R (R6), [V16.S4]
-	WORD $0x4e31ce0c // FMLA V17, V16, V12
-	WORD $0x4e32ce0d // FMLA V18, V16, V13
-	WORD $0x4e33ce0e // FMLA V19, V16, V14
-	WORD $0x4e34ce0f // FMLA V20, V16, V15
-	PRFM 120(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l767
-	JMP l768
-l766:
-	MOVD (step_k)(R0), R4
-l769:
+l779:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	FMOVQ 32(R10), F19
@@ -11241,16 +11292,55 @@ l769:
 	WORD $0x4e34ce0f // FMLA V20, V16, V15
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l779
+	JMP l780
+l776:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l781:
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	VLD1R (R5), [V16.S4]
+	WORD $0x4e31ce00 // FMLA V17, V16, V0
+	WORD $0x4e32ce01 // FMLA V18, V16, V1
+	WORD $0x4e33ce02 // FMLA V19, V16, V2
+	WORD $0x4e34ce03 // FMLA V20, V16, V3
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce04 // FMLA V17, V16, V4
+	WORD $0x4e32ce05 // FMLA V18, V16, V5
+	WORD $0x4e33ce06 // FMLA V19, V16, V6
+	WORD $0x4e34ce07 // FMLA V20, V16, V7
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce08 // FMLA V17, V16, V8
+	WORD $0x4e32ce09 // FMLA V18, V16, V9
+	WORD $0x4e33ce0a // FMLA V19, V16, V10
+	WORD $0x4e34ce0b // FMLA V20, V16, V11
+	VLD1R (R6), [V16.S4]
+	WORD $0x4e31ce0c // FMLA V17, V16, V12
+	WORD $0x4e32ce0d // FMLA V18, V16, V13
+	WORD $0x4e33ce0e // FMLA V19, V16, V14
+	WORD $0x4e34ce0f // FMLA V20, V16, V15
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l769
-l768:
+	BNE l781
+l780:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l770
+	TBZ $0, R4, l782
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	TBZ $1, R4, l771
-	TBZ $2, R4, l772
+	TBZ $1, R4, l783
+	TBZ $2, R4, l784
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -11327,8 +11417,8 @@ l768:
 	FMOVQ F18, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l773
-l772:
+	JMP l785
+l784:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -11387,9 +11477,9 @@ l772:
 	FMOVQ F18, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l773:
-	JMP l774
-l771:
+l785:
+	JMP l786
+l783:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -11427,10 +11517,10 @@ l771:
 	WORD $0x6e2fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 48(R12)
 	ADD R4, R12
-l774:
-	JMP l775
-l770:
-	TBZ $1, R4, l776
+l786:
+	JMP l787
+l782:
+	TBZ $1, R4, l788
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -11489,8 +11579,8 @@ l770:
 	FMOVQ F18, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l777
-l776:
+	JMP l789
+l788:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -11512,53 +11602,52 @@ l776:
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
 	ADD R4, R12
-l777:
-l775:
+l789:
+l787:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l762
+	BNE l772
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l761
+	BNE l771
 	RET
 
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l778:
+l790:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l779:
+l791:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l780
+	TBZ $3, R4, l792
 	MOVD R12, R10
 	MOVD $5, R4
-l781:
+l793:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l781
+	BNE l793
 	MOVD R13, R10
 	MOVD $5, R4
-l782:
+l794:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l782
-l780:
+	BNE l794
+l792:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -11566,8 +11655,9 @@ l780:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l783:
+l795:
 	FMOVQ 0(R10), F6
 	VLD1R (R5), [V5.S4]
 	WORD $0x4e26cca0 // FMLA V6, V5, V0
@@ -11586,13 +11676,13 @@ l783:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l783
+	BNE l795
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l784
+	TBZ $0, R4, l796
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.S4]
-	TBZ $1, R4, l785
-	TBZ $2, R4, l786
+	TBZ $1, R4, l797
+	TBZ $2, R4, l798
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -11627,8 +11717,8 @@ l783:
 	FMOVQ F7, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l787
-l786:
+	JMP l799
+l798:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
@@ -11656,9 +11746,9 @@ l786:
 	FMOVQ F7, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l787:
-	JMP l788
-l785:
+l799:
+	JMP l800
+l797:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -11675,10 +11765,10 @@ l785:
 	WORD $0x6e24dca7 // FMUL V4, V5, V7
 	FMOVQ F7, 0(R12)
 	ADD R4, R12
-l788:
-	JMP l789
-l784:
-	TBZ $1, R4, l790
+l800:
+	JMP l801
+l796:
+	TBZ $1, R4, l802
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
@@ -11706,8 +11796,8 @@ l784:
 	FMOVQ F7, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l791
-l790:
+	JMP l803
+l802:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
@@ -11719,53 +11809,52 @@ l790:
 	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	ADD R4, R12
-l791:
-l789:
+l803:
+l801:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l779
+	BNE l791
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l778
+	BNE l790
 	RET
 
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l792:
+l804:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l793:
+l805:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l794
+	TBZ $3, R4, l806
 	MOVD R12, R10
 	MOVD $5, R4
-l795:
+l807:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l795
+	BNE l807
 	MOVD R13, R10
 	MOVD $5, R4
-l796:
+l808:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l796
-l794:
+	BNE l808
+l806:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -11779,39 +11868,22 @@ l794:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l797
+	TBZ $4, R4, l809
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $24, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l810
+	ADD $32, R11
+	JMP l811
+l810:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l811:
 	MOVD (step_k)(R0), R4
-l798:
-	FMOVQ 0(R10), F11
-	FMOVQ 16(R10), F12
-	VLD1R (R5), [V10.S4]
-	WORD $0x4e2bcd40 // FMLA V11, V10, V0
-	WORD $0x4e2ccd41 // FMLA V12, V10, V1
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V10.S4]
-	WORD $0x4e2bcd42 // FMLA V11, V10, V2
-	WORD $0x4e2ccd43 // FMLA V12, V10, V3
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V10.S4]
-	WORD $0x4e2bcd44 // FMLA V11, V10, V4
-	WORD $0x4e2ccd45 // FMLA V12, V10, V5
-	VLD1R (R6), [V10.S4]
-	WORD $0x4e2bcd46 // FMLA V11, V10, V6
-	WORD $0x4e2ccd47 // FMLA V12, V10, V7
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V10.S4]
-	WORD $0x4e2bcd48 // FMLA V11, V10, V8
-	WORD $0x4e2ccd49 // FMLA V12, V10, V9
-	PRFM 56(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l798
-	JMP l799
-l797:
-	MOVD (step_k)(R0), R4
-l800:
+l812:
 	FMOVQ 0(R10), F11
 	FMOVQ 16(R10), F12
 	VLD1R (R5), [V10.S4]
@@ -11834,16 +11906,49 @@ l800:
 	WORD $0x4e2ccd49 // FMLA V12, V10, V9
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l812
+	JMP l813
+l809:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l814:
+	FMOVQ 0(R10), F11
+	FMOVQ 16(R10), F12
+	VLD1R (R5), [V10.S4]
+	WORD $0x4e2bcd40 // FMLA V11, V10, V0
+	WORD $0x4e2ccd41 // FMLA V12, V10, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V10.S4]
+	WORD $0x4e2bcd42 // FMLA V11, V10, V2
+	WORD $0x4e2ccd43 // FMLA V12, V10, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V10.S4]
+	WORD $0x4e2bcd44 // FMLA V11, V10, V4
+	WORD $0x4e2ccd45 // FMLA V12, V10, V5
+	VLD1R (R6), [V10.S4]
+	WORD $0x4e2bcd46 // FMLA V11, V10, V6
+	WORD $0x4e2ccd47 // FMLA V12, V10, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V10.S4]
+	WORD $0x4e2bcd48 // FMLA V11, V10, V8
+	WORD $0x4e2ccd49 // FMLA V12, V10, V9
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l800
-l799:
+	BNE l814
+l813:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l801
+	TBZ $0, R4, l815
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	TBZ $1, R4, l802
-	TBZ $2, R4, l803
+	TBZ $1, R4, l816
+	TBZ $2, R4, l817
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -11898,8 +12003,8 @@ l799:
 	FMOVQ F12, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l804
-l803:
+	JMP l818
+l817:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
@@ -11942,9 +12047,9 @@ l803:
 	FMOVQ F12, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l804:
-	JMP l805
-l802:
+l818:
+	JMP l819
+l816:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -11971,10 +12076,10 @@ l802:
 	WORD $0x6e29dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 16(R12)
 	ADD R4, R12
-l805:
-	JMP l806
-l801:
-	TBZ $1, R4, l807
+l819:
+	JMP l820
+l815:
+	TBZ $1, R4, l821
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
@@ -12017,8 +12122,8 @@ l801:
 	FMOVQ F12, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l808
-l807:
+	JMP l822
+l821:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -12035,53 +12140,52 @@ l807:
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	ADD R4, R12
-l808:
-l806:
+l822:
+l820:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l793
+	BNE l805
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l792
+	BNE l804
 	RET
 
 TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l809:
+l823:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l810:
+l824:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l811
+	TBZ $3, R4, l825
 	MOVD R12, R10
 	MOVD $5, R4
-l812:
+l826:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l812
+	BNE l826
 	MOVD R13, R10
 	MOVD $5, R4
-l813:
+l827:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l813
-l811:
+	BNE l827
+l825:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -12100,45 +12204,22 @@ l811:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l814
+	TBZ $4, R4, l828
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $40, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l829
+	ADD $48, R11
+	JMP l830
+l829:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l830:
 	MOVD (step_k)(R0), R4
-l815:
-	FMOVQ 0(R10), F16
-	FMOVQ 16(R10), F17
-	FMOVQ 32(R10), F18
-	VLD1R (R5), [V15.S4]
-	WORD $0x4e30cde0 // FMLA V16, V15, V0
-	WORD $0x4e31cde1 // FMLA V17, V15, V1
-	WORD $0x4e32cde2 // FMLA V18, V15, V2
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V15.S4]
-	WORD $0x4e30cde3 // FMLA V16, V15, V3
-	WORD $0x4e31cde4 // FMLA V17, V15, V4
-	WORD $0x4e32cde5 // FMLA V18, V15, V5
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V15.S4]
-	WORD $0x4e30cde6 // FMLA V16, V15, V6
-	WORD $0x4e31cde7 // FMLA V17, V15, V7
-	WORD $0x4e32cde8 // FMLA V18, V15, V8
-	VLD1R (R6), [V15.S4]
-	WORD $0x4e30cde9 // FMLA V16, V15, V9
-	WORD $0x4e31cdea // FMLA V17, V15, V10
-	WORD $0x4e32cdeb // FMLA V18, V15, V11
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V15.S4]
-	WORD $0x4e30cdec // FMLA V16, V15, V12
-	WORD $0x4e31cded // FMLA V17, V15, V13
-	WORD $0x4e32cdee // FMLA V18, V15, V14
-	PRFM 88(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l815
-	JMP l816
-l814:
-	MOVD (step_k)(R0), R4
-l817:
+l831:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -12167,16 +12248,55 @@ l817:
 	WORD $0x4e32cdee // FMLA V18, V15, V14
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l831
+	JMP l832
+l828:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l833:
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	VLD1R (R5), [V15.S4]
+	WORD $0x4e30cde0 // FMLA V16, V15, V0
+	WORD $0x4e31cde1 // FMLA V17, V15, V1
+	WORD $0x4e32cde2 // FMLA V18, V15, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V15.S4]
+	WORD $0x4e30cde3 // FMLA V16, V15, V3
+	WORD $0x4e31cde4 // FMLA V17, V15, V4
+	WORD $0x4e32cde5 // FMLA V18, V15, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V15.S4]
+	WORD $0x4e30cde6 // FMLA V16, V15, V6
+	WORD $0x4e31cde7 // FMLA V17, V15, V7
+	WORD $0x4e32cde8 // FMLA V18, V15, V8
+	VLD1R (R6), [V15.S4]
+	WORD $0x4e30cde9 // FMLA V16, V15, V9
+	WORD $0x4e31cdea // FMLA V17, V15, V10
+	WORD $0x4e32cdeb // FMLA V18, V15, V11
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V15.S4]
+	WORD $0x4e30cdec // FMLA V16, V15, V12
+	WORD $0x4e31cded // FMLA V17, V15, V13
+	WORD $0x4e32cdee // FMLA V18, V15, V14
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l817
-l816:
+	BNE l833
+l832:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l818
+	TBZ $0, R4, l834
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.S4]
-	TBZ $1, R4, l819
-	TBZ $2, R4, l820
+	TBZ $1, R4, l835
+	TBZ $2, R4, l836
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -12251,8 +12371,8 @@ l816:
 	FMOVQ F17, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l821
-l820:
+	JMP l837
+l836:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
@@ -12310,9 +12430,9 @@ l820:
 	FMOVQ F17, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-l821:
-	JMP l822
-l819:
+l837:
+	JMP l838
+l835:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -12349,10 +12469,10 @@ l819:
 	WORD $0x6e2eddf1 // FMUL V14, V15, V17
 	FMOVQ F17, 32(R12)
 	ADD R4, R12
-l822:
-	JMP l823
-l818:
-	TBZ $1, R4, l824
+l838:
+	JMP l839
+l834:
+	TBZ $1, R4, l840
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
@@ -12410,8 +12530,8 @@ l818:
 	FMOVQ F17, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l825
-l824:
+	JMP l841
+l840:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -12433,53 +12553,52 @@ l824:
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	ADD R4, R12
-l825:
-l823:
+l841:
+l839:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l810
+	BNE l824
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l809
+	BNE l823
 	RET
 
 TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l826:
+l842:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l827:
+l843:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l828
+	TBZ $3, R4, l844
 	MOVD R12, R10
 	MOVD $5, R4
-l829:
+l845:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l829
+	BNE l845
 	MOVD R13, R10
 	MOVD $5, R4
-l830:
+l846:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l830
-l828:
+	BNE l846
+l844:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -12503,51 +12622,22 @@ l828:
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l831
+	TBZ $4, R4, l847
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $56, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l848
+	ADD $64, R11
+	JMP l849
+l848:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l849:
 	MOVD (step_k)(R0), R4
-l832:
-	FMOVQ 0(R10), F21
-	FMOVQ 16(R10), F22
-	FMOVQ 32(R10), F23
-	FMOVQ 48(R10), F24
-	VLD1R (R5), [V20.S4]
-	WORD $0x4e35ce80 // FMLA V21, V20, V0
-	WORD $0x4e36ce81 // FMLA V22, V20, V1
-	WORD $0x4e37ce82 // FMLA V23, V20, V2
-	WORD $0x4e38ce83 // FMLA V24, V20, V3
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V20.S4]
-	WORD $0x4e35ce84 // FMLA V21, V20, V4
-	WORD $0x4e36ce85 // FMLA V22, V20, V5
-	WORD $0x4e37ce86 // FMLA V23, V20, V6
-	WORD $0x4e38ce87 // FMLA V24, V20, V7
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V20.S4]
-	WORD $0x4e35ce88 // FMLA V21, V20, V8
-	WORD $0x4e36ce89 // FMLA V22, V20, V9
-	WORD $0x4e37ce8a // FMLA V23, V20, V10
-	WORD $0x4e38ce8b // FMLA V24, V20, V11
-	VLD1R (R6), [V20.S4]
-	WORD $0x4e35ce8c // FMLA V21, V20, V12
-	WORD $0x4e36ce8d // FMLA V22, V20, V13
-	WORD $0x4e37ce8e // FMLA V23, V20, V14
-	WORD $0x4e38ce8f // FMLA V24, V20, V15
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V20.S4]
-	WORD $0x4e35ce90 // FMLA V21, V20, V16
-	WORD $0x4e36ce91 // FMLA V22, V20, V17
-	WORD $0x4e37ce92 // FMLA V23, V20, V18
-	WORD $0x4e38ce93 // FMLA V24, V20, V19
-	PRFM 120(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l832
-	JMP l833
-l831:
-	MOVD (step_k)(R0), R4
-l834:
+l850:
 	FMOVQ 0(R10), F21
 	FMOVQ 16(R10), F22
 	FMOVQ 32(R10), F23
@@ -12582,16 +12672,61 @@ l834:
 	WORD $0x4e38ce93 // FMLA V24, V20, V19
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l850
+	JMP l851
+l847:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l852:
+	FMOVQ 0(R10), F21
+	FMOVQ 16(R10), F22
+	FMOVQ 32(R10), F23
+	FMOVQ 48(R10), F24
+	VLD1R (R5), [V20.S4]
+	WORD $0x4e35ce80 // FMLA V21, V20, V0
+	WORD $0x4e36ce81 // FMLA V22, V20, V1
+	WORD $0x4e37ce82 // FMLA V23, V20, V2
+	WORD $0x4e38ce83 // FMLA V24, V20, V3
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V20.S4]
+	WORD $0x4e35ce84 // FMLA V21, V20, V4
+	WORD $0x4e36ce85 // FMLA V22, V20, V5
+	WORD $0x4e37ce86 // FMLA V23, V20, V6
+	WORD $0x4e38ce87 // FMLA V24, V20, V7
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V20.S4]
+	WORD $0x4e35ce88 // FMLA V21, V20, V8
+	WORD $0x4e36ce89 // FMLA V22, V20, V9
+	WORD $0x4e37ce8a // FMLA V23, V20, V10
+	WORD $0x4e38ce8b // FMLA V24, V20, V11
+	VLD1R (R6), [V20.S4]
+	WORD $0x4e35ce8c // FMLA V21, V20, V12
+	WORD $0x4e36ce8d // FMLA V22, V20, V13
+	WORD $0x4e37ce8e // FMLA V23, V20, V14
+	WORD $0x4e38ce8f // FMLA V24, V20, V15
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V20.S4]
+	WORD $0x4e35ce90 // FMLA V21, V20, V16
+	WORD $0x4e36ce91 // FMLA V22, V20, V17
+	WORD $0x4e37ce92 // FMLA V23, V20, V18
+	WORD $0x4e38ce93 // FMLA V24, V20, V19
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l834
-l833:
+	BNE l852
+l851:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l835
+	TBZ $0, R4, l853
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.S4]
-	TBZ $1, R4, l836
-	TBZ $2, R4, l837
+	TBZ $1, R4, l854
+	TBZ $2, R4, l855
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -12686,8 +12821,8 @@ l833:
 	FMOVQ F22, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l838
-l837:
+	JMP l856
+l855:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
@@ -12760,9 +12895,9 @@ l837:
 	FMOVQ F22, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l838:
-	JMP l839
-l836:
+l856:
+	JMP l857
+l854:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -12809,10 +12944,10 @@ l836:
 	WORD $0x6e33de96 // FMUL V19, V20, V22
 	FMOVQ F22, 48(R12)
 	ADD R4, R12
-l839:
-	JMP l840
-l835:
-	TBZ $1, R4, l841
+l857:
+	JMP l858
+l853:
+	TBZ $1, R4, l859
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
@@ -12885,8 +13020,8 @@ l835:
 	FMOVQ F22, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l842
-l841:
+	JMP l860
+l859:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -12913,53 +13048,52 @@ l841:
 	FMOVQ F18, 32(R12)
 	FMOVQ F19, 48(R12)
 	ADD R4, R12
-l842:
-l840:
+l860:
+l858:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l827
+	BNE l843
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l826
+	BNE l842
 	RET
 
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l843:
+l861:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l844:
+l862:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l845
+	TBZ $3, R4, l863
 	MOVD R12, R10
 	MOVD $6, R4
-l846:
+l864:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l846
+	BNE l864
 	MOVD R13, R10
 	MOVD $6, R4
-l847:
+l865:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l847
-l845:
+	BNE l865
+l863:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -12968,8 +13102,9 @@ l845:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l848:
+l866:
 	FMOVQ 0(R10), F7
 	VLD1R (R5), [V6.S4]
 	WORD $0x4e27ccc0 // FMLA V7, V6, V0
@@ -12991,13 +13126,13 @@ l848:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l848
+	BNE l866
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l849
+	TBZ $0, R4, l867
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l850
-	TBZ $2, R4, l851
+	TBZ $1, R4, l868
+	TBZ $2, R4, l869
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -13038,8 +13173,8 @@ l848:
 	FMOVQ F8, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l852
-l851:
+	JMP l870
+l869:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -13072,9 +13207,9 @@ l851:
 	FMOVQ F8, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l852:
-	JMP l853
-l850:
+l870:
+	JMP l871
+l868:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -13094,10 +13229,10 @@ l850:
 	WORD $0x6e25dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 0(R12)
 	ADD R4, R12
-l853:
-	JMP l854
-l849:
-	TBZ $1, R4, l855
+l871:
+	JMP l872
+l867:
+	TBZ $1, R4, l873
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -13130,8 +13265,8 @@ l849:
 	FMOVQ F8, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l856
-l855:
+	JMP l874
+l873:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
@@ -13145,53 +13280,52 @@ l855:
 	ADD R4, R12
 	FMOVQ F5, 0(R12)
 	ADD R4, R12
-l856:
-l854:
+l874:
+l872:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l844
+	BNE l862
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l843
+	BNE l861
 	RET
 
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l857:
+l875:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l858:
+l876:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l859
+	TBZ $3, R4, l877
 	MOVD R12, R10
 	MOVD $6, R4
-l860:
+l878:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l860
+	BNE l878
 	MOVD R13, R10
 	MOVD $6, R4
-l861:
+l879:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l861
-l859:
+	BNE l879
+l877:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -13207,43 +13341,22 @@ l859:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l862
+	TBZ $4, R4, l880
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $24, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l881
+	ADD $32, R11
+	JMP l882
+l881:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l882:
 	MOVD (step_k)(R0), R4
-l863:
-	FMOVQ 0(R10), F13
-	FMOVQ 16(R10), F14
-	VLD1R (R5), [V12.S4]
-	WORD $0x4e2dcd80 // FMLA V13, V12, V0
-	WORD $0x4e2ecd81 // FMLA V14, V12, V1
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V12.S4]
-	WORD $0x4e2dcd82 // FMLA V13, V12, V2
-	WORD $0x4e2ecd83 // FMLA V14, V12, V3
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V12.S4]
-	WORD $0x4e2dcd84 // FMLA V13, V12, V4
-	WORD $0x4e2ecd85 // FMLA V14, V12, V5
-	VLD1R (R6), [V12.S4]
-	WORD $0x4e2dcd86 // FMLA V13, V12, V6
-	WORD $0x4e2ecd87 // FMLA V14, V12, V7
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V12.S4]
-	WORD $0x4e2dcd88 // FMLA V13, V12, V8
-	WORD $0x4e2ecd89 // FMLA V14, V12, V9
-	ADD R8<<1, R6, R19
-	VLD1R (R19), [V12.S4]
-	WORD $0x4e2dcd8a // FMLA V13, V12, V10
-	WORD $0x4e2ecd8b // FMLA V14, V12, V11
-	PRFM 56(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l863
-	JMP l864
-l862:
-	MOVD (step_k)(R0), R4
-l865:
+l883:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	VLD1R (R5), [V12.S4]
@@ -13270,16 +13383,53 @@ l865:
 	WORD $0x4e2ecd8b // FMLA V14, V12, V11
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l883
+	JMP l884
+l880:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l885:
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	VLD1R (R5), [V12.S4]
+	WORD $0x4e2dcd80 // FMLA V13, V12, V0
+	WORD $0x4e2ecd81 // FMLA V14, V12, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V12.S4]
+	WORD $0x4e2dcd82 // FMLA V13, V12, V2
+	WORD $0x4e2ecd83 // FMLA V14, V12, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V12.S4]
+	WORD $0x4e2dcd84 // FMLA V13, V12, V4
+	WORD $0x4e2ecd85 // FMLA V14, V12, V5
+	VLD1R (R6), [V12.S4]
+	WORD $0x4e2dcd86 // FMLA V13, V12, V6
+	WORD $0x4e2ecd87 // FMLA V14, V12, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V12.S4]
+	WORD $0x4e2dcd88 // FMLA V13, V12, V8
+	WORD $0x4e2ecd89 // FMLA V14, V12, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V12.S4]
+	WORD $0x4e2dcd8a // FMLA V13, V12, V10
+	WORD $0x4e2ecd8b // FMLA V14, V12, V11
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l865
-l864:
+	BNE l885
+l884:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l866
+	TBZ $0, R4, l886
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l867
-	TBZ $2, R4, l868
+	TBZ $1, R4, l887
+	TBZ $2, R4, l888
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -13344,8 +13494,8 @@ l864:
 	FMOVQ F14, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l869
-l868:
+	JMP l889
+l888:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -13396,9 +13546,9 @@ l868:
 	FMOVQ F14, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l869:
-	JMP l870
-l867:
+l889:
+	JMP l890
+l887:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -13430,10 +13580,10 @@ l867:
 	WORD $0x6e2bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 16(R12)
 	ADD R4, R12
-l870:
-	JMP l871
-l866:
-	TBZ $1, R4, l872
+l890:
+	JMP l891
+l886:
+	TBZ $1, R4, l892
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -13484,8 +13634,8 @@ l866:
 	FMOVQ F14, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l873
-l872:
+	JMP l893
+l892:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -13505,53 +13655,52 @@ l872:
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
 	ADD R4, R12
-l873:
-l871:
+l893:
+l891:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l858
+	BNE l876
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l857
+	BNE l875
 	RET
 
 TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l874:
+l894:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l875:
+l895:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l876
+	TBZ $3, R4, l896
 	MOVD R12, R10
 	MOVD $6, R4
-l877:
+l897:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l877
+	BNE l897
 	MOVD R13, R10
 	MOVD $6, R4
-l878:
+l898:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l878
-l876:
+	BNE l898
+l896:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -13573,50 +13722,22 @@ l876:
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l879
+	TBZ $4, R4, l899
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $40, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l900
+	ADD $48, R11
+	JMP l901
+l900:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l901:
 	MOVD (step_k)(R0), R4
-l880:
-	FMOVQ 0(R10), F19
-	FMOVQ 16(R10), F20
-	FMOVQ 32(R10), F21
-	VLD1R (R5), [V18.S4]
-	WORD $0x4e33ce40 // FMLA V19, V18, V0
-	WORD $0x4e34ce41 // FMLA V20, V18, V1
-	WORD $0x4e35ce42 // FMLA V21, V18, V2
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V18.S4]
-	WORD $0x4e33ce43 // FMLA V19, V18, V3
-	WORD $0x4e34ce44 // FMLA V20, V18, V4
-	WORD $0x4e35ce45 // FMLA V21, V18, V5
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V18.S4]
-	WORD $0x4e33ce46 // FMLA V19, V18, V6
-	WORD $0x4e34ce47 // FMLA V20, V18, V7
-	WORD $0x4e35ce48 // FMLA V21, V18, V8
-	VLD1R (R6), [V18.S4]
-	WORD $0x4e33ce49 // FMLA V19, V18, V9
-	WORD $0x4e34ce4a // FMLA V20, V18, V10
-	WORD $0x4e35ce4b // FMLA V21, V18, V11
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V18.S4]
-	WORD $0x4e33ce4c // FMLA V19, V18, V12
-	WORD $0x4e34ce4d // FMLA V20, V18, V13
-	WORD $0x4e35ce4e // FMLA V21, V18, V14
-	ADD R8<<1, R6, R19
-	VLD1R (R19), [V18.S4]
-	WORD $0x4e33ce4f // FMLA V19, V18, V15
-	WORD $0x4e34ce50 // FMLA V20, V18, V16
-	WORD $0x4e35ce51 // FMLA V21, V18, V17
-	PRFM 88(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l880
-	JMP l881
-l879:
-	MOVD (step_k)(R0), R4
-l882:
+l902:
 	FMOVQ 0(R10), F19
 	FMOVQ 16(R10), F20
 	FMOVQ 32(R10), F21
@@ -13650,16 +13771,60 @@ l882:
 	WORD $0x4e35ce51 // FMLA V21, V18, V17
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l902
+	JMP l903
+l899:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l904:
+	FMOVQ 0(R10), F19
+	FMOVQ 16(R10), F20
+	FMOVQ 32(R10), F21
+	VLD1R (R5), [V18.S4]
+	WORD $0x4e33ce40 // FMLA V19, V18, V0
+	WORD $0x4e34ce41 // FMLA V20, V18, V1
+	WORD $0x4e35ce42 // FMLA V21, V18, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V18.S4]
+	WORD $0x4e33ce43 // FMLA V19, V18, V3
+	WORD $0x4e34ce44 // FMLA V20, V18, V4
+	WORD $0x4e35ce45 // FMLA V21, V18, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V18.S4]
+	WORD $0x4e33ce46 // FMLA V19, V18, V6
+	WORD $0x4e34ce47 // FMLA V20, V18, V7
+	WORD $0x4e35ce48 // FMLA V21, V18, V8
+	VLD1R (R6), [V18.S4]
+	WORD $0x4e33ce49 // FMLA V19, V18, V9
+	WORD $0x4e34ce4a // FMLA V20, V18, V10
+	WORD $0x4e35ce4b // FMLA V21, V18, V11
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V18.S4]
+	WORD $0x4e33ce4c // FMLA V19, V18, V12
+	WORD $0x4e34ce4d // FMLA V20, V18, V13
+	WORD $0x4e35ce4e // FMLA V21, V18, V14
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V18.S4]
+	WORD $0x4e33ce4f // FMLA V19, V18, V15
+	WORD $0x4e34ce50 // FMLA V20, V18, V16
+	WORD $0x4e35ce51 // FMLA V21, V18, V17
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l882
-l881:
+	BNE l904
+l903:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l883
+	TBZ $0, R4, l905
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.S4]
-	TBZ $1, R4, l884
-	TBZ $2, R4, l885
+	TBZ $1, R4, l906
+	TBZ $2, R4, l907
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -13748,8 +13913,8 @@ l881:
 	FMOVQ F20, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l886
-l885:
+	JMP l908
+l907:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
@@ -13818,9 +13983,9 @@ l885:
 	FMOVQ F20, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-l886:
-	JMP l887
-l884:
+l908:
+	JMP l909
+l906:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -13864,10 +14029,10 @@ l884:
 	WORD $0x6e31de54 // FMUL V17, V18, V20
 	FMOVQ F20, 32(R12)
 	ADD R4, R12
-l887:
-	JMP l888
-l883:
-	TBZ $1, R4, l889
+l909:
+	JMP l910
+l905:
+	TBZ $1, R4, l911
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
@@ -13936,8 +14101,8 @@ l883:
 	FMOVQ F20, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l890
-l889:
+	JMP l912
+l911:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -13963,53 +14128,52 @@ l889:
 	FMOVQ F16, 16(R12)
 	FMOVQ F17, 32(R12)
 	ADD R4, R12
-l890:
-l888:
+l912:
+l910:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l875
+	BNE l895
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l874
+	BNE l894
 	RET
 
 TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l891:
+l913:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l892:
+l914:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l893
+	TBZ $3, R4, l915
 	MOVD R12, R10
 	MOVD $6, R4
-l894:
+l916:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l894
+	BNE l916
 	MOVD R13, R10
 	MOVD $6, R4
-l895:
+l917:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l895
-l893:
+	BNE l917
+l915:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -14037,57 +14201,22 @@ l893:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l896
+	TBZ $4, R4, l918
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $56, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l919
+	ADD $64, R11
+	JMP l920
+l919:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l920:
 	MOVD (step_k)(R0), R4
-l897:
-	FMOVQ 0(R10), F25
-	FMOVQ 16(R10), F26
-	FMOVQ 32(R10), F27
-	FMOVQ 48(R10), F28
-	VLD1R (R5), [V24.S4]
-	WORD $0x4e39cf00 // FMLA V25, V24, V0
-	WORD $0x4e3acf01 // FMLA V26, V24, V1
-	WORD $0x4e3bcf02 // FMLA V27, V24, V2
-	WORD $0x4e3ccf03 // FMLA V28, V24, V3
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V24.S4]
-	WORD $0x4e39cf04 // FMLA V25, V24, V4
-	WORD $0x4e3acf05 // FMLA V26, V24, V5
-	WORD $0x4e3bcf06 // FMLA V27, V24, V6
-	WORD $0x4e3ccf07 // FMLA V28, V24, V7
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V24.S4]
-	WORD $0x4e39cf08 // FMLA V25, V24, V8
-	WORD $0x4e3acf09 // FMLA V26, V24, V9
-	WORD $0x4e3bcf0a // FMLA V27, V24, V10
-	WORD $0x4e3ccf0b // FMLA V28, V24, V11
-	VLD1R (R6), [V24.S4]
-	WORD $0x4e39cf0c // FMLA V25, V24, V12
-	WORD $0x4e3acf0d // FMLA V26, V24, V13
-	WORD $0x4e3bcf0e // FMLA V27, V24, V14
-	WORD $0x4e3ccf0f // FMLA V28, V24, V15
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V24.S4]
-	WORD $0x4e39cf10 // FMLA V25, V24, V16
-	WORD $0x4e3acf11 // FMLA V26, V24, V17
-	WORD $0x4e3bcf12 // FMLA V27, V24, V18
-	WORD $0x4e3ccf13 // FMLA V28, V24, V19
-	ADD R8<<1, R6, R19
-	VLD1R (R19), [V24.S4]
-	WORD $0x4e39cf14 // FMLA V25, V24, V20
-	WORD $0x4e3acf15 // FMLA V26, V24, V21
-	WORD $0x4e3bcf16 // FMLA V27, V24, V22
-	WORD $0x4e3ccf17 // FMLA V28, V24, V23
-	PRFM 120(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l897
-	JMP l898
-l896:
-	MOVD (step_k)(R0), R4
-l899:
+l921:
 	FMOVQ 0(R10), F25
 	FMOVQ 16(R10), F26
 	FMOVQ 32(R10), F27
@@ -14128,16 +14257,67 @@ l899:
 	WORD $0x4e3ccf17 // FMLA V28, V24, V23
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l921
+	JMP l922
+l918:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l923:
+	FMOVQ 0(R10), F25
+	FMOVQ 16(R10), F26
+	FMOVQ 32(R10), F27
+	FMOVQ 48(R10), F28
+	VLD1R (R5), [V24.S4]
+	WORD $0x4e39cf00 // FMLA V25, V24, V0
+	WORD $0x4e3acf01 // FMLA V26, V24, V1
+	WORD $0x4e3bcf02 // FMLA V27, V24, V2
+	WORD $0x4e3ccf03 // FMLA V28, V24, V3
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V24.S4]
+	WORD $0x4e39cf04 // FMLA V25, V24, V4
+	WORD $0x4e3acf05 // FMLA V26, V24, V5
+	WORD $0x4e3bcf06 // FMLA V27, V24, V6
+	WORD $0x4e3ccf07 // FMLA V28, V24, V7
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V24.S4]
+	WORD $0x4e39cf08 // FMLA V25, V24, V8
+	WORD $0x4e3acf09 // FMLA V26, V24, V9
+	WORD $0x4e3bcf0a // FMLA V27, V24, V10
+	WORD $0x4e3ccf0b // FMLA V28, V24, V11
+	VLD1R (R6), [V24.S4]
+	WORD $0x4e39cf0c // FMLA V25, V24, V12
+	WORD $0x4e3acf0d // FMLA V26, V24, V13
+	WORD $0x4e3bcf0e // FMLA V27, V24, V14
+	WORD $0x4e3ccf0f // FMLA V28, V24, V15
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V24.S4]
+	WORD $0x4e39cf10 // FMLA V25, V24, V16
+	WORD $0x4e3acf11 // FMLA V26, V24, V17
+	WORD $0x4e3bcf12 // FMLA V27, V24, V18
+	WORD $0x4e3ccf13 // FMLA V28, V24, V19
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V24.S4]
+	WORD $0x4e39cf14 // FMLA V25, V24, V20
+	WORD $0x4e3acf15 // FMLA V26, V24, V21
+	WORD $0x4e3bcf16 // FMLA V27, V24, V22
+	WORD $0x4e3ccf17 // FMLA V28, V24, V23
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l899
-l898:
+	BNE l923
+l922:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l900
+	TBZ $0, R4, l924
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.S4]
-	TBZ $1, R4, l901
-	TBZ $2, R4, l902
+	TBZ $1, R4, l925
+	TBZ $2, R4, l926
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -14250,8 +14430,8 @@ l898:
 	FMOVQ F26, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l903
-l902:
+	JMP l927
+l926:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
@@ -14338,9 +14518,9 @@ l902:
 	FMOVQ F26, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l903:
-	JMP l904
-l901:
+l927:
+	JMP l928
+l925:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -14396,10 +14576,10 @@ l901:
 	WORD $0x6e37df1a // FMUL V23, V24, V26
 	FMOVQ F26, 48(R12)
 	ADD R4, R12
-l904:
-	JMP l905
-l900:
-	TBZ $1, R4, l906
+l928:
+	JMP l929
+l924:
+	TBZ $1, R4, l930
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
@@ -14486,8 +14666,8 @@ l900:
 	FMOVQ F26, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l907
-l906:
+	JMP l931
+l930:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -14519,31 +14699,30 @@ l906:
 	FMOVQ F22, 32(R12)
 	FMOVQ F23, 48(R12)
 	ADD R4, R12
-l907:
-l905:
+l931:
+l929:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l892
+	BNE l914
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l891
+	BNE l913
 	RET
 
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l908:
+l932:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l909:
+l933:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -14551,24 +14730,24 @@ l909:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l910
+	TBZ $3, R4, l934
 	MOVD R12, R10
 	MOVD $7, R4
-l911:
+l935:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l911
+	BNE l935
 	MOVD R13, R10
 	MOVD $7, R4
-l912:
+l936:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l912
-l910:
+	BNE l936
+l934:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -14578,8 +14757,9 @@ l910:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l913:
+l937:
 	FMOVQ 0(R10), F8
 	VLD1R (R5), [V7.S4]
 	WORD $0x4e28cce0 // FMLA V8, V7, V0
@@ -14604,13 +14784,13 @@ l913:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l913
+	BNE l937
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l914
+	TBZ $0, R4, l938
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.S4]
-	TBZ $1, R4, l915
-	TBZ $2, R4, l916
+	TBZ $1, R4, l939
+	TBZ $2, R4, l940
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -14657,8 +14837,8 @@ l913:
 	FMOVQ F9, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l917
-l916:
+	JMP l941
+l940:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
@@ -14696,9 +14876,9 @@ l916:
 	FMOVQ F9, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l917:
-	JMP l918
-l915:
+l941:
+	JMP l942
+l939:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -14721,10 +14901,10 @@ l915:
 	WORD $0x6e26dce9 // FMUL V6, V7, V9
 	FMOVQ F9, 0(R12)
 	ADD R4, R12
-l918:
-	JMP l919
-l914:
-	TBZ $1, R4, l920
+l942:
+	JMP l943
+l938:
+	TBZ $1, R4, l944
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
@@ -14762,8 +14942,8 @@ l914:
 	FMOVQ F9, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l921
-l920:
+	JMP l945
+l944:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
@@ -14779,31 +14959,30 @@ l920:
 	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	ADD R4, R12
-l921:
-l919:
+l945:
+l943:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l909
+	BNE l933
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l908
+	BNE l932
 	RET
 
 TEXT product7x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l922:
+l946:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l923:
+l947:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -14811,24 +14990,24 @@ l923:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l924
+	TBZ $3, R4, l948
 	MOVD R12, R10
 	MOVD $7, R4
-l925:
+l949:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l925
+	BNE l949
 	MOVD R13, R10
 	MOVD $7, R4
-l926:
+l950:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l926
-l924:
+	BNE l950
+l948:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -14846,47 +15025,22 @@ l924:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l927
+	TBZ $4, R4, l951
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $24, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l952
+	ADD $32, R11
+	JMP l953
+l952:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l953:
 	MOVD (step_k)(R0), R4
-l928:
-	FMOVQ 0(R10), F15
-	FMOVQ 16(R10), F16
-	VLD1R (R5), [V14.S4]
-	WORD $0x4e2fcdc0 // FMLA V15, V14, V0
-	WORD $0x4e30cdc1 // FMLA V16, V14, V1
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V14.S4]
-	WORD $0x4e2fcdc2 // FMLA V15, V14, V2
-	WORD $0x4e30cdc3 // FMLA V16, V14, V3
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V14.S4]
-	WORD $0x4e2fcdc4 // FMLA V15, V14, V4
-	WORD $0x4e30cdc5 // FMLA V16, V14, V5
-	VLD1R (R6), [V14.S4]
-	WORD $0x4e2fcdc6 // FMLA V15, V14, V6
-	WORD $0x4e30cdc7 // FMLA V16, V14, V7
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V14.S4]
-	WORD $0x4e2fcdc8 // FMLA V15, V14, V8
-	WORD $0x4e30cdc9 // FMLA V16, V14, V9
-	ADD R8<<1, R6, R19
-	VLD1R (R19), [V14.S4]
-	WORD $0x4e2fcdca // FMLA V15, V14, V10
-	WORD $0x4e30cdcb // FMLA V16, V14, V11
-	VLD1R (R7), [V14.S4]
-	WORD $0x4e2fcdcc // FMLA V15, V14, V12
-	WORD $0x4e30cdcd // FMLA V16, V14, V13
-	PRFM 56(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R9, R7
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l928
-	JMP l929
-l927:
-	MOVD (step_k)(R0), R4
-l930:
+l954:
 	FMOVQ 0(R10), F15
 	FMOVQ 16(R10), F16
 	VLD1R (R5), [V14.S4]
@@ -14917,16 +15071,57 @@ l930:
 	ADD R9, R5
 	ADD R9, R6
 	ADD R9, R7
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l954
+	JMP l955
+l951:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l956:
+	FMOVQ 0(R10), F15
+	FMOVQ 16(R10), F16
+	VLD1R (R5), [V14.S4]
+	WORD $0x4e2fcdc0 // FMLA V15, V14, V0
+	WORD $0x4e30cdc1 // FMLA V16, V14, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V14.S4]
+	WORD $0x4e2fcdc2 // FMLA V15, V14, V2
+	WORD $0x4e30cdc3 // FMLA V16, V14, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V14.S4]
+	WORD $0x4e2fcdc4 // FMLA V15, V14, V4
+	WORD $0x4e30cdc5 // FMLA V16, V14, V5
+	VLD1R (R6), [V14.S4]
+	WORD $0x4e2fcdc6 // FMLA V15, V14, V6
+	WORD $0x4e30cdc7 // FMLA V16, V14, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V14.S4]
+	WORD $0x4e2fcdc8 // FMLA V15, V14, V8
+	WORD $0x4e30cdc9 // FMLA V16, V14, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V14.S4]
+	WORD $0x4e2fcdca // FMLA V15, V14, V10
+	WORD $0x4e30cdcb // FMLA V16, V14, V11
+	VLD1R (R7), [V14.S4]
+	WORD $0x4e2fcdcc // FMLA V15, V14, V12
+	WORD $0x4e30cdcd // FMLA V16, V14, V13
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l930
-l929:
+	BNE l956
+l955:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l931
+	TBZ $0, R4, l957
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.S4]
-	TBZ $1, R4, l932
-	TBZ $2, R4, l933
+	TBZ $1, R4, l958
+	TBZ $2, R4, l959
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -15001,8 +15196,8 @@ l929:
 	FMOVQ F16, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l934
-l933:
+	JMP l960
+l959:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
@@ -15061,9 +15256,9 @@ l933:
 	FMOVQ F16, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l934:
-	JMP l935
-l932:
+l960:
+	JMP l961
+l958:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -15100,10 +15295,10 @@ l932:
 	WORD $0x6e2dddd0 // FMUL V13, V14, V16
 	FMOVQ F16, 16(R12)
 	ADD R4, R12
-l935:
-	JMP l936
-l931:
-	TBZ $1, R4, l937
+l961:
+	JMP l962
+l957:
+	TBZ $1, R4, l963
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
@@ -15162,8 +15357,8 @@ l931:
 	FMOVQ F16, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l938
-l937:
+	JMP l964
+l963:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -15186,31 +15381,30 @@ l937:
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	ADD R4, R12
-l938:
-l936:
+l964:
+l962:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l923
+	BNE l947
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l922
+	BNE l946
 	RET
 
 TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l939:
+l965:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l940:
+l966:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -15218,24 +15412,24 @@ l940:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l941
+	TBZ $3, R4, l967
 	MOVD R12, R10
 	MOVD $8, R4
-l942:
+l968:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l942
+	BNE l968
 	MOVD R13, R10
 	MOVD $8, R4
-l943:
+l969:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l943
-l941:
+	BNE l969
+l967:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -15247,42 +15441,22 @@ l941:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l944
+	TBZ $4, R4, l970
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $8, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l971
+	ADD $16, R11
+	JMP l972
+l971:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l972:
 	MOVD (step_k)(R0), R4
-l945:
-	FMOVQ 0(R10), F9
-	VLD1R (R5), [V8.S4]
-	WORD $0x4e29cd00 // FMLA V9, V8, V0
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V8.S4]
-	WORD $0x4e29cd01 // FMLA V9, V8, V1
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V8.S4]
-	WORD $0x4e29cd02 // FMLA V9, V8, V2
-	VLD1R (R6), [V8.S4]
-	WORD $0x4e29cd03 // FMLA V9, V8, V3
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V8.S4]
-	WORD $0x4e29cd04 // FMLA V9, V8, V4
-	ADD R8<<1, R6, R19
-	VLD1R (R19), [V8.S4]
-	WORD $0x4e29cd05 // FMLA V9, V8, V5
-	VLD1R (R7), [V8.S4]
-	WORD $0x4e29cd06 // FMLA V9, V8, V6
-	ADD R8<<0, R7, R19
-	VLD1R (R19), [V8.S4]
-	WORD $0x4e29cd07 // FMLA V9, V8, V7
-	PRFM 24(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R9, R7
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l945
-	JMP l946
-l944:
-	MOVD (step_k)(R0), R4
-l947:
+l973:
 	FMOVQ 0(R10), F9
 	VLD1R (R5), [V8.S4]
 	WORD $0x4e29cd00 // FMLA V9, V8, V0
@@ -15308,16 +15482,52 @@ l947:
 	ADD R9, R5
 	ADD R9, R6
 	ADD R9, R7
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l973
+	JMP l974
+l970:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l975:
+	FMOVQ 0(R10), F9
+	VLD1R (R5), [V8.S4]
+	WORD $0x4e29cd00 // FMLA V9, V8, V0
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd01 // FMLA V9, V8, V1
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd02 // FMLA V9, V8, V2
+	VLD1R (R6), [V8.S4]
+	WORD $0x4e29cd03 // FMLA V9, V8, V3
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd04 // FMLA V9, V8, V4
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd05 // FMLA V9, V8, V5
+	VLD1R (R7), [V8.S4]
+	WORD $0x4e29cd06 // FMLA V9, V8, V6
+	ADD R8<<0, R7, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd07 // FMLA V9, V8, V7
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l947
-l946:
+	BNE l975
+l974:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l948
+	TBZ $0, R4, l976
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l949
-	TBZ $2, R4, l950
+	TBZ $1, R4, l977
+	TBZ $2, R4, l978
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -15370,8 +15580,8 @@ l946:
 	FMOVQ F10, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l951
-l950:
+	JMP l979
+l978:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -15414,9 +15624,9 @@ l950:
 	FMOVQ F10, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l951:
-	JMP l952
-l949:
+l979:
+	JMP l980
+l977:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -15442,10 +15652,10 @@ l949:
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 0(R12)
 	ADD R4, R12
-l952:
-	JMP l953
-l948:
-	TBZ $1, R4, l954
+l980:
+	JMP l981
+l976:
+	TBZ $1, R4, l982
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -15488,8 +15698,8 @@ l948:
 	FMOVQ F10, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l955
-l954:
+	JMP l983
+l982:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
@@ -15507,31 +15717,30 @@ l954:
 	ADD R4, R12
 	FMOVQ F7, 0(R12)
 	ADD R4, R12
-l955:
-l953:
+l983:
+l981:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l940
+	BNE l966
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l939
+	BNE l965
 	RET
 
 TEXT product8x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l956:
+l984:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l957:
+l985:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -15539,24 +15748,24 @@ l957:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l958
+	TBZ $3, R4, l986
 	MOVD R12, R10
 	MOVD $8, R4
-l959:
+l987:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l959
+	BNE l987
 	MOVD R13, R10
 	MOVD $8, R4
-l960:
+l988:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l960
-l958:
+	BNE l988
+l986:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -15576,51 +15785,22 @@ l958:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l961
+	TBZ $4, R4, l989
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $24, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l990
+	ADD $32, R11
+	JMP l991
+l990:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l991:
 	MOVD (step_k)(R0), R4
-l962:
-	FMOVQ 0(R10), F17
-	FMOVQ 16(R10), F18
-	VLD1R (R5), [V16.S4]
-	WORD $0x4e31ce00 // FMLA V17, V16, V0
-	WORD $0x4e32ce01 // FMLA V18, V16, V1
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V16.S4]
-	WORD $0x4e31ce02 // FMLA V17, V16, V2
-	WORD $0x4e32ce03 // FMLA V18, V16, V3
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V16.S4]
-	WORD $0x4e31ce04 // FMLA V17, V16, V4
-	WORD $0x4e32ce05 // FMLA V18, V16, V5
-	VLD1R (R6), [V16.S4]
-	WORD $0x4e31ce06 // FMLA V17, V16, V6
-	WORD $0x4e32ce07 // FMLA V18, V16, V7
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V16.S4]
-	WORD $0x4e31ce08 // FMLA V17, V16, V8
-	WORD $0x4e32ce09 // FMLA V18, V16, V9
-	ADD R8<<1, R6, R19
-	VLD1R (R19), [V16.S4]
-	WORD $0x4e31ce0a // FMLA V17, V16, V10
-	WORD $0x4e32ce0b // FMLA V18, V16, V11
-	VLD1R (R7), [V16.S4]
-	WORD $0x4e31ce0c // FMLA V17, V16, V12
-	WORD $0x4e32ce0d // FMLA V18, V16, V13
-	ADD R8<<0, R7, R19
-	VLD1R (R19), [V16.S4]
-	WORD $0x4e31ce0e // FMLA V17, V16, V14
-	WORD $0x4e32ce0f // FMLA V18, V16, V15
-	PRFM 56(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R9, R7
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l962
-	JMP l963
-l961:
-	MOVD (step_k)(R0), R4
-l964:
+l992:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	VLD1R (R5), [V16.S4]
@@ -15655,16 +15835,61 @@ l964:
 	ADD R9, R5
 	ADD R9, R6
 	ADD R9, R7
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l992
+	JMP l993
+l989:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l994:
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	VLD1R (R5), [V16.S4]
+	WORD $0x4e31ce00 // FMLA V17, V16, V0
+	WORD $0x4e32ce01 // FMLA V18, V16, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce02 // FMLA V17, V16, V2
+	WORD $0x4e32ce03 // FMLA V18, V16, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce04 // FMLA V17, V16, V4
+	WORD $0x4e32ce05 // FMLA V18, V16, V5
+	VLD1R (R6), [V16.S4]
+	WORD $0x4e31ce06 // FMLA V17, V16, V6
+	WORD $0x4e32ce07 // FMLA V18, V16, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce08 // FMLA V17, V16, V8
+	WORD $0x4e32ce09 // FMLA V18, V16, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce0a // FMLA V17, V16, V10
+	WORD $0x4e32ce0b // FMLA V18, V16, V11
+	VLD1R (R7), [V16.S4]
+	WORD $0x4e31ce0c // FMLA V17, V16, V12
+	WORD $0x4e32ce0d // FMLA V18, V16, V13
+	ADD R8<<0, R7, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce0e // FMLA V17, V16, V14
+	WORD $0x4e32ce0f // FMLA V18, V16, V15
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l964
-l963:
+	BNE l994
+l993:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l965
+	TBZ $0, R4, l995
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	TBZ $1, R4, l966
-	TBZ $2, R4, l967
+	TBZ $1, R4, l996
+	TBZ $2, R4, l997
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -15749,8 +15974,8 @@ l963:
 	FMOVQ F18, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l968
-l967:
+	JMP l998
+l997:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -15817,9 +16042,9 @@ l967:
 	FMOVQ F18, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l968:
-	JMP l969
-l966:
+l998:
+	JMP l999
+l996:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -15861,10 +16086,10 @@ l966:
 	WORD $0x6e2fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 16(R12)
 	ADD R4, R12
-l969:
-	JMP l970
-l965:
-	TBZ $1, R4, l971
+l999:
+	JMP l1000
+l995:
+	TBZ $1, R4, l1001
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -15931,8 +16156,8 @@ l965:
 	FMOVQ F18, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l972
-l971:
+	JMP l1002
+l1001:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -15958,31 +16183,31 @@ l971:
 	FMOVQ F14, 0(R12)
 	FMOVQ F15, 16(R12)
 	ADD R4, R12
-l972:
-l970:
+l1002:
+l1000:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l957
+	BNE l985
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l956
+	BNE l984
 	RET
 
 TEXT sparse1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_row)(R0), R8
 	MOVD (step_d+operand_row)(R0), R9
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l973
+	TBZ $0, R4, l1003
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l974
-	TBZ $2, R4, l975
+	TBZ $1, R4, l1004
+	TBZ $2, R4, l1005
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l976:
+l1006:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -15991,11 +16216,11 @@ l976:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l977:
+l1007:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
-	CBZ R4, l978
-l979:
+	CBZ R4, l1008
+l1009:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16004,8 +16229,8 @@ l979:
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l979
-l978:
+	BNE l1009
+l1008:
 	ADD $16, R5
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
@@ -16014,15 +16239,15 @@ l978:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l977
+	BNE l1007
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l976
-	JMP l980
-l975:
+	BNE l1006
+	JMP l1010
+l1005:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l981:
+l1011:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16031,11 +16256,11 @@ l981:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l982:
+l1012:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
-	CBZ R4, l983
-l984:
+	CBZ R4, l1013
+l1014:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16044,8 +16269,8 @@ l984:
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l984
-l983:
+	BNE l1014
+l1013:
 	ADD $16, R5
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
@@ -16053,16 +16278,16 @@ l983:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l982
+	BNE l1012
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l981
-l980:
-	JMP l985
-l974:
+	BNE l1011
+l1010:
+	JMP l1015
+l1004:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l986:
+l1016:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16071,11 +16296,11 @@ l986:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l987:
+l1017:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
-	CBZ R4, l988
-l989:
+	CBZ R4, l1018
+l1019:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16084,24 +16309,24 @@ l989:
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l989
-l988:
+	BNE l1019
+l1018:
 	ADD $16, R5
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l987
+	BNE l1017
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l986
-l985:
-	JMP l990
-l973:
-	TBZ $1, R4, l991
+	BNE l1016
+l1015:
+	JMP l1020
+l1003:
+	TBZ $1, R4, l1021
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l992:
+l1022:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16110,11 +16335,11 @@ l992:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l993:
+l1023:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
-	CBZ R4, l994
-l995:
+	CBZ R4, l1024
+l1025:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16123,8 +16348,8 @@ l995:
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l995
-l994:
+	BNE l1025
+l1024:
 	ADD $16, R5
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
@@ -16132,15 +16357,15 @@ l994:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l993
+	BNE l1023
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l992
-	JMP l996
-l991:
+	BNE l1022
+	JMP l1026
+l1021:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l997:
+l1027:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16149,11 +16374,11 @@ l997:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l998:
+l1028:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
-	CBZ R4, l999
-l1000:
+	CBZ R4, l1029
+l1030:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16162,34 +16387,34 @@ l1000:
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l1000
-l999:
+	BNE l1030
+l1029:
 	ADD $16, R5
 	FMOVQ F0, 0(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l998
+	BNE l1028
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l997
-l996:
-l990:
+	BNE l1027
+l1026:
+l1020:
 	RET
 
 TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_row)(R0), R8
 	MOVD (step_d+operand_row)(R0), R9
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1001
+	TBZ $0, R4, l1031
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.S4]
-	TBZ $1, R4, l1002
-	TBZ $2, R4, l1003
+	TBZ $1, R4, l1032
+	TBZ $2, R4, l1033
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.S4]
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1004:
+l1034:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16198,12 +16423,12 @@ l1004:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1005:
+l1035:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1006
-l1007:
+	CBZ R4, l1036
+l1037:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16214,8 +16439,8 @@ l1007:
 	FMOVQ 16(R10), F31
 	WORD $0x4e3fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l1007
-l1006:
+	BNE l1037
+l1036:
 	ADD $16, R5
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc85 // FMUL V31, V4, V5
@@ -16228,15 +16453,15 @@ l1006:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l1005
+	BNE l1035
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1004
-	JMP l1008
-l1003:
+	BNE l1034
+	JMP l1038
+l1033:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1009:
+l1039:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16245,12 +16470,12 @@ l1009:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1010:
+l1040:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1011
-l1012:
+	CBZ R4, l1041
+l1042:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16261,8 +16486,8 @@ l1012:
 	FMOVQ 16(R10), F31
 	WORD $0x4e3fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l1012
-l1011:
+	BNE l1042
+l1041:
 	ADD $16, R5
 	FMOVQ 0(R13), F5
 	WORD $0x4e20cc65 // FMLA V0, V3, V5
@@ -16273,16 +16498,16 @@ l1011:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l1010
+	BNE l1040
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1009
-l1008:
-	JMP l1013
-l1002:
+	BNE l1039
+l1038:
+	JMP l1043
+l1032:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1014:
+l1044:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16291,12 +16516,12 @@ l1014:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1015:
+l1045:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1016
-l1017:
+	CBZ R4, l1046
+l1047:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16307,8 +16532,8 @@ l1017:
 	FMOVQ 16(R10), F31
 	WORD $0x4e3fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l1017
-l1016:
+	BNE l1047
+l1046:
 	ADD $16, R5
 	WORD $0x6e20dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -16316,17 +16541,17 @@ l1016:
 	FMOVQ F5, 16(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l1015
+	BNE l1045
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1014
-l1013:
-	JMP l1018
-l1001:
-	TBZ $1, R4, l1019
+	BNE l1044
+l1043:
+	JMP l1048
+l1031:
+	TBZ $1, R4, l1049
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1020:
+l1050:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16335,12 +16560,12 @@ l1020:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1021:
+l1051:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1022
-l1023:
+	CBZ R4, l1052
+l1053:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16351,8 +16576,8 @@ l1023:
 	FMOVQ 16(R10), F31
 	WORD $0x4e3fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l1023
-l1022:
+	BNE l1053
+l1052:
 	ADD $16, R5
 	FMOVQ 0(R13), F5
 	WORD $0x4e20d4a5 // FADD V0, V5, V5
@@ -16363,15 +16588,15 @@ l1022:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l1021
+	BNE l1051
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1020
-	JMP l1024
-l1019:
+	BNE l1050
+	JMP l1054
+l1049:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1025:
+l1055:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16380,12 +16605,12 @@ l1025:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1026:
+l1056:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1027
-l1028:
+	CBZ R4, l1057
+l1058:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16396,35 +16621,35 @@ l1028:
 	FMOVQ 16(R10), F31
 	WORD $0x4e3fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l1028
-l1027:
+	BNE l1058
+l1057:
 	ADD $16, R5
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l1026
+	BNE l1056
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1025
-l1024:
-l1018:
+	BNE l1055
+l1054:
+l1048:
 	RET
 
 TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_row)(R0), R8
 	MOVD (step_d+operand_row)(R0), R9
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1029
+	TBZ $0, R4, l1059
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.S4]
-	TBZ $1, R4, l1030
-	TBZ $2, R4, l1031
+	TBZ $1, R4, l1060
+	TBZ $2, R4, l1061
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.S4]
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1032:
+l1062:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16433,14 +16658,14 @@ l1032:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1033:
+l1063:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1034
-l1035:
+	CBZ R4, l1064
+l1065:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16455,8 +16680,8 @@ l1035:
 	FMOVQ 48(R10), F31
 	WORD $0x4e3fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l1035
-l1034:
+	BNE l1065
+l1064:
 	ADD $16, R5
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
@@ -16477,15 +16702,15 @@ l1034:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l1033
+	BNE l1063
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1032
-	JMP l1036
-l1031:
+	BNE l1062
+	JMP l1066
+l1061:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1037:
+l1067:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16494,14 +16719,14 @@ l1037:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1038:
+l1068:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1039
-l1040:
+	CBZ R4, l1069
+l1070:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16516,8 +16741,8 @@ l1040:
 	FMOVQ 48(R10), F31
 	WORD $0x4e3fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l1040
-l1039:
+	BNE l1070
+l1069:
 	ADD $16, R5
 	FMOVQ 0(R13), F7
 	WORD $0x4e20cca7 // FMLA V0, V5, V7
@@ -16534,16 +16759,16 @@ l1039:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l1038
+	BNE l1068
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1037
-l1036:
-	JMP l1041
-l1030:
+	BNE l1067
+l1066:
+	JMP l1071
+l1060:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1042:
+l1072:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16552,14 +16777,14 @@ l1042:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1043:
+l1073:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1044
-l1045:
+	CBZ R4, l1074
+l1075:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16574,8 +16799,8 @@ l1045:
 	FMOVQ 48(R10), F31
 	WORD $0x4e3fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l1045
-l1044:
+	BNE l1075
+l1074:
 	ADD $16, R5
 	WORD $0x6e20dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -16587,17 +16812,17 @@ l1044:
 	FMOVQ F7, 48(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l1043
+	BNE l1073
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1042
-l1041:
-	JMP l1046
-l1029:
-	TBZ $1, R4, l1047
+	BNE l1072
+l1071:
+	JMP l1076
+l1059:
+	TBZ $1, R4, l1077
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1048:
+l1078:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16606,14 +16831,14 @@ l1048:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1049:
+l1079:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1050
-l1051:
+	CBZ R4, l1080
+l1081:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16628,8 +16853,8 @@ l1051:
 	FMOVQ 48(R10), F31
 	WORD $0x4e3fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l1051
-l1050:
+	BNE l1081
+l1080:
 	ADD $16, R5
 	FMOVQ 0(R13), F7
 	WORD $0x4e20d4e7 // FADD V0, V7, V7
@@ -16646,15 +16871,15 @@ l1050:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l1049
+	BNE l1079
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1048
-	JMP l1052
-l1047:
+	BNE l1078
+	JMP l1082
+l1077:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1053:
+l1083:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16663,14 +16888,14 @@ l1053:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1054:
+l1084:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1055
-l1056:
+	CBZ R4, l1085
+l1086:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16685,8 +16910,8 @@ l1056:
 	FMOVQ 48(R10), F31
 	WORD $0x4e3fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l1056
-l1055:
+	BNE l1086
+l1085:
 	ADD $16, R5
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -16694,28 +16919,28 @@ l1055:
 	FMOVQ F3, 48(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l1054
+	BNE l1084
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1053
-l1052:
-l1046:
+	BNE l1083
+l1082:
+l1076:
 	RET
 
 TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_row)(R0), R8
 	MOVD (step_d+operand_row)(R0), R9
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1057
+	TBZ $0, R4, l1087
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.S4]
-	TBZ $1, R4, l1058
-	TBZ $2, R4, l1059
+	TBZ $1, R4, l1088
+	TBZ $2, R4, l1089
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.S4]
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1060:
+l1090:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16724,7 +16949,7 @@ l1060:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1061:
+l1091:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -16734,8 +16959,8 @@ l1061:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1062
-l1063:
+	CBZ R4, l1092
+l1093:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16758,8 +16983,8 @@ l1063:
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l1063
-l1062:
+	BNE l1093
+l1092:
 	ADD $16, R5
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd4b // FMUL V31, V10, V11
@@ -16796,15 +17021,15 @@ l1062:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l1061
+	BNE l1091
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1060
-	JMP l1064
-l1059:
+	BNE l1090
+	JMP l1094
+l1089:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1065:
+l1095:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16813,7 +17038,7 @@ l1065:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1066:
+l1096:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -16823,8 +17048,8 @@ l1066:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1067
-l1068:
+	CBZ R4, l1097
+l1098:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16847,8 +17072,8 @@ l1068:
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l1068
-l1067:
+	BNE l1098
+l1097:
 	ADD $16, R5
 	FMOVQ 0(R13), F11
 	WORD $0x4e20cd2b // FMLA V0, V9, V11
@@ -16877,16 +17102,16 @@ l1067:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l1066
+	BNE l1096
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1065
-l1064:
-	JMP l1069
-l1058:
+	BNE l1095
+l1094:
+	JMP l1099
+l1088:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1070:
+l1100:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16895,7 +17120,7 @@ l1070:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1071:
+l1101:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -16905,8 +17130,8 @@ l1071:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1072
-l1073:
+	CBZ R4, l1102
+l1103:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -16929,8 +17154,8 @@ l1073:
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l1073
-l1072:
+	BNE l1103
+l1102:
 	ADD $16, R5
 	WORD $0x6e20dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -16950,17 +17175,17 @@ l1072:
 	FMOVQ F11, 112(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l1071
+	BNE l1101
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1070
-l1069:
-	JMP l1074
-l1057:
-	TBZ $1, R4, l1075
+	BNE l1100
+l1099:
+	JMP l1104
+l1087:
+	TBZ $1, R4, l1105
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1076:
+l1106:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16969,7 +17194,7 @@ l1076:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1077:
+l1107:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -16979,8 +17204,8 @@ l1077:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1078
-l1079:
+	CBZ R4, l1108
+l1109:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -17003,8 +17228,8 @@ l1079:
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l1079
-l1078:
+	BNE l1109
+l1108:
 	ADD $16, R5
 	FMOVQ 0(R13), F11
 	WORD $0x4e20d56b // FADD V0, V11, V11
@@ -17033,15 +17258,15 @@ l1078:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l1077
+	BNE l1107
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1076
-	JMP l1080
-l1075:
+	BNE l1106
+	JMP l1110
+l1105:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1081:
+l1111:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17050,7 +17275,7 @@ l1081:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1082:
+l1112:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -17060,8 +17285,8 @@ l1082:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
-	CBZ R4, l1083
-l1084:
+	CBZ R4, l1113
+l1114:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -17084,8 +17309,8 @@ l1084:
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l1084
-l1083:
+	BNE l1114
+l1113:
 	ADD $16, R5
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -17097,12 +17322,12 @@ l1083:
 	FMOVQ F7, 112(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l1082
+	BNE l1112
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1081
-l1080:
-l1074:
+	BNE l1111
+l1110:
+l1104:
 	RET
 
 TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17110,7 +17335,7 @@ TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1085:
+l1115:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17121,20 +17346,20 @@ l1085:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l1086:
+l1116:
 	FMOVQ 0(R5), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc20 // FMLA V31, V1, V0
 	ADD R8, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1086
+	BNE l1116
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1087
+	TBZ $0, R4, l1117
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.S4]
-	TBZ $1, R4, l1088
-	TBZ $2, R4, l1089
+	TBZ $1, R4, l1118
+	TBZ $2, R4, l1119
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -17145,8 +17370,8 @@ l1086:
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1090
-l1089:
+	JMP l1120
+l1119:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
@@ -17154,17 +17379,17 @@ l1089:
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1090:
-	JMP l1091
-l1088:
+l1120:
+	JMP l1121
+l1118:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
-l1091:
-	JMP l1092
-l1087:
-	TBZ $1, R4, l1093
+l1121:
+	JMP l1122
+l1117:
+	TBZ $1, R4, l1123
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
@@ -17172,16 +17397,16 @@ l1087:
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1094
-l1093:
+	JMP l1124
+l1123:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
-l1094:
-l1092:
+l1124:
+l1122:
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1085
+	BNE l1115
 	RET
 
 TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17189,7 +17414,7 @@ TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1095:
+l1125:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17201,7 +17426,7 @@ l1095:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1096:
+l1126:
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc40 // FMLA V31, V2, V0
@@ -17211,13 +17436,13 @@ l1096:
 	ADD R8, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1096
+	BNE l1126
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1097
+	TBZ $0, R4, l1127
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l1098
-	TBZ $2, R4, l1099
+	TBZ $1, R4, l1128
+	TBZ $2, R4, l1129
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -17232,8 +17457,8 @@ l1096:
 	FMOVQ F4, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1100
-l1099:
+	JMP l1130
+l1129:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
@@ -17244,19 +17469,19 @@ l1099:
 	FMOVQ F4, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1100:
-	JMP l1101
-l1098:
+l1130:
+	JMP l1131
+l1128:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	ADD R4, R12
-l1101:
-	JMP l1102
-l1097:
-	TBZ $1, R4, l1103
+l1131:
+	JMP l1132
+l1127:
+	TBZ $1, R4, l1133
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
@@ -17267,17 +17492,17 @@ l1097:
 	FMOVQ F4, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1104
-l1103:
+	JMP l1134
+l1133:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	ADD R4, R12
-l1104:
-l1102:
+l1134:
+l1132:
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1095
+	BNE l1125
 	RET
 
 TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17285,7 +17510,7 @@ TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1105:
+l1135:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17299,7 +17524,7 @@ l1105:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1106:
+l1136:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
@@ -17315,13 +17540,13 @@ l1106:
 	ADD R8, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1106
+	BNE l1136
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1107
+	TBZ $0, R4, l1137
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l1108
-	TBZ $2, R4, l1109
+	TBZ $1, R4, l1138
+	TBZ $2, R4, l1139
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -17344,8 +17569,8 @@ l1106:
 	FMOVQ F6, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1110
-l1109:
+	JMP l1140
+l1139:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -17362,9 +17587,9 @@ l1109:
 	FMOVQ F6, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1110:
-	JMP l1111
-l1108:
+l1140:
+	JMP l1141
+l1138:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -17375,10 +17600,10 @@ l1108:
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 48(R12)
 	ADD R4, R12
-l1111:
-	JMP l1112
-l1107:
-	TBZ $1, R4, l1113
+l1141:
+	JMP l1142
+l1137:
+	TBZ $1, R4, l1143
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -17395,19 +17620,19 @@ l1107:
 	FMOVQ F6, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1114
-l1113:
+	JMP l1144
+l1143:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	ADD R4, R12
-l1114:
-l1112:
+l1144:
+l1142:
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1105
+	BNE l1135
 	RET
 
 TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17415,7 +17640,7 @@ TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1115:
+l1145:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17433,7 +17658,7 @@ l1115:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1116:
+l1146:
 	FMOVQ 0(R5), F8
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcd00 // FMLA V31, V8, V0
@@ -17461,13 +17686,13 @@ l1116:
 	ADD R8, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1116
+	BNE l1146
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1117
+	TBZ $0, R4, l1147
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l1118
-	TBZ $2, R4, l1119
+	TBZ $1, R4, l1148
+	TBZ $2, R4, l1149
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -17506,8 +17731,8 @@ l1116:
 	FMOVQ F10, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1120
-l1119:
+	JMP l1150
+l1149:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -17536,9 +17761,9 @@ l1119:
 	FMOVQ F10, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1120:
-	JMP l1121
-l1118:
+l1150:
+	JMP l1151
+l1148:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -17557,10 +17782,10 @@ l1118:
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 112(R12)
 	ADD R4, R12
-l1121:
-	JMP l1122
-l1117:
-	TBZ $1, R4, l1123
+l1151:
+	JMP l1152
+l1147:
+	TBZ $1, R4, l1153
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -17589,8 +17814,8 @@ l1117:
 	FMOVQ F10, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1124
-l1123:
+	JMP l1154
+l1153:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -17601,371 +17826,14 @@ l1123:
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
 	ADD R4, R12
-l1124:
-l1122:
+l1154:
+l1152:
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1115
+	BNE l1145
 	RET
 
 TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1125:
-	MOVD R5, R9
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R9
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l1126
-l1127:
-	RBIT R1, R7
-	CLZ R7, R7
-	ADD R7<<2, R5, R19
-	VLD1R (R19), [V2.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcc40 // FMLA V31, V2, V0
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1127
-l1126:
-	CBZ R2, l1128
-l1129:
-	RBIT R2, R7
-	CLZ R7, R7
-	ADD R7<<2, R9, R19
-	VLD1R (R19), [V3.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcc61 // FMLA V31, V3, V1
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1129
-l1128:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1130
-l1131:
-	RBIT R4, R7
-	CLZ R7, R7
-	ADD R7<<2, R5, R19
-	VLD1R (R19), [V2.S4]
-	ADD R7<<2, R9, R19
-	VLD1R (R19), [V3.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F4
-	WORD $0x4e24cc40 // FMLA V4, V2, V0
-	WORD $0x4e24cc61 // FMLA V4, V3, V1
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1131
-l1130:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1132
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l1133
-	TBZ $2, R4, l1134
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V3.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdc64 // FMUL V31, V3, V4
-	WORD $0x4e20cc44 // FMLA V0, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdc64 // FMUL V31, V3, V4
-	WORD $0x4e21cc44 // FMLA V1, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1135
-l1134:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F4
-	WORD $0x4e20cc44 // FMLA V0, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F4
-	WORD $0x4e21cc44 // FMLA V1, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1135:
-	JMP l1136
-l1133:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20dc44 // FMUL V0, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	WORD $0x6e21dc44 // FMUL V1, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-l1136:
-	JMP l1137
-l1132:
-	TBZ $1, R4, l1138
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F4
-	WORD $0x4e20d484 // FADD V0, V4, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F4
-	WORD $0x4e21d484 // FADD V1, V4, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1139
-l1138:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	ADD R4, R12
-	FMOVQ F1, 0(R12)
-	ADD R4, R12
-l1139:
-l1137:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1125
-	RET
-
-TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1140:
-	MOVD R5, R9
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R9
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l1141
-l1142:
-	RBIT R1, R7
-	CLZ R7, R7
-	ADD R7<<2, R5, R19
-	VLD1R (R19), [V4.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcc80 // FMLA V31, V4, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcc81 // FMLA V31, V4, V1
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1142
-l1141:
-	CBZ R2, l1143
-l1144:
-	RBIT R2, R7
-	CLZ R7, R7
-	ADD R7<<2, R9, R19
-	VLD1R (R19), [V5.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcca2 // FMLA V31, V5, V2
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcca3 // FMLA V31, V5, V3
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1144
-l1143:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1145
-l1146:
-	RBIT R4, R7
-	CLZ R7, R7
-	ADD R7<<2, R5, R19
-	VLD1R (R19), [V4.S4]
-	ADD R7<<2, R9, R19
-	VLD1R (R19), [V5.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F6
-	WORD $0x4e26cc80 // FMLA V6, V4, V0
-	WORD $0x4e26cca2 // FMLA V6, V5, V2
-	FMOVQ 16(R7), F6
-	WORD $0x4e26cc81 // FMLA V6, V4, V1
-	WORD $0x4e26cca3 // FMLA V6, V5, V3
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1146
-l1145:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1147
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l1148
-	TBZ $2, R4, l1149
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V5.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e20cc86 // FMLA V0, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e21cc86 // FMLA V1, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e22cc86 // FMLA V2, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e23cc86 // FMLA V3, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1150
-l1149:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F6
-	WORD $0x4e20cc86 // FMLA V0, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e21cc86 // FMLA V1, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F6
-	WORD $0x4e22cc86 // FMLA V2, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e23cc86 // FMLA V3, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1150:
-	JMP l1151
-l1148:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20dc86 // FMUL V0, V4, V6
-	FMOVQ F6, 0(R12)
-	WORD $0x6e21dc86 // FMUL V1, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	WORD $0x6e22dc86 // FMUL V2, V4, V6
-	FMOVQ F6, 0(R12)
-	WORD $0x6e23dc86 // FMUL V3, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-l1151:
-	JMP l1152
-l1147:
-	TBZ $1, R4, l1153
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F6
-	WORD $0x4e20d4c6 // FADD V0, V6, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e21d4c6 // FADD V1, V6, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F6
-	WORD $0x4e22d4c6 // FADD V2, V6, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e23d4c6 // FADD V3, V6, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1154
-l1153:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	ADD R4, R12
-	FMOVQ F2, 0(R12)
-	FMOVQ F3, 16(R12)
-	ADD R4, R12
-l1154:
-l1152:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1140
-	RET
-
-TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_b+operand_data)(R0), R8
@@ -17993,24 +17861,16 @@ l1155:
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
 	CBZ R1, l1156
 l1157:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
-	VLD1R (R19), [V6.S4]
+	VLD1R (R19), [V2.S4]
 	MUL R11, R7
 	ADD R8, R7
 	FMOVQ 0(R7), F31
-	WORD $0x4e3fccc0 // FMLA V31, V6, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fccc1 // FMLA V31, V6, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fccc2 // FMLA V31, V6, V2
+	WORD $0x4e3fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
 	BNE l1157
@@ -18020,15 +17880,11 @@ l1159:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
-	VLD1R (R19), [V7.S4]
+	VLD1R (R19), [V3.S4]
 	MUL R11, R7
 	ADD R8, R7
 	FMOVQ 0(R7), F31
-	WORD $0x4e3fcce3 // FMLA V31, V7, V3
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcce4 // FMLA V31, V7, V4
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcce5 // FMLA V31, V7, V5
+	WORD $0x4e3fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
 	BNE l1159
@@ -18047,20 +17903,14 @@ l1161:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
-	VLD1R (R19), [V6.S4]
+	VLD1R (R19), [V2.S4]
 	ADD R7<<2, R9, R19
-	VLD1R (R19), [V7.S4]
+	VLD1R (R19), [V3.S4]
 	MUL R11, R7
 	ADD R8, R7
-	FMOVQ 0(R7), F8
-	WORD $0x4e28ccc0 // FMLA V8, V6, V0
-	WORD $0x4e28cce3 // FMLA V8, V7, V3
-	FMOVQ 16(R7), F8
-	WORD $0x4e28ccc1 // FMLA V8, V6, V1
-	WORD $0x4e28cce4 // FMLA V8, V7, V4
-	FMOVQ 32(R7), F8
-	WORD $0x4e28ccc2 // FMLA V8, V6, V2
-	WORD $0x4e28cce5 // FMLA V8, V7, V5
+	FMOVQ 0(R7), F4
+	WORD $0x4e24cc40 // FMLA V4, V2, V0
+	WORD $0x4e24cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
 	BNE l1161
@@ -18068,84 +17918,48 @@ l1160:
 	MOVD (step_flags)(R0), R4
 	TBZ $0, R4, l1162
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
+	VLD1R (R19), [V2.S4]
 	TBZ $1, R4, l1163
 	TBZ $2, R4, l1164
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
+	VLD1R (R19), [V3.S4]
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e20ccc8 // FMLA V0, V6, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e21ccc8 // FMLA V1, V6, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e22ccc8 // FMLA V2, V6, V8
-	FMOVQ F8, 32(R12)
+	WORD $0x6e3fdc64 // FMUL V31, V3, V4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
 	FMOVQ 0(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e23ccc8 // FMLA V3, V6, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e24ccc8 // FMLA V4, V6, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e25ccc8 // FMLA V5, V6, V8
-	FMOVQ F8, 32(R12)
+	WORD $0x6e3fdc64 // FMUL V31, V3, V4
+	WORD $0x4e21cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
 	JMP l1165
 l1164:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F8
-	WORD $0x4e20ccc8 // FMLA V0, V6, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F8
-	WORD $0x4e21ccc8 // FMLA V1, V6, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F8
-	WORD $0x4e22ccc8 // FMLA V2, V6, V8
-	FMOVQ F8, 32(R12)
+	FMOVQ 0(R13), F4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	FMOVQ 0(R13), F8
-	WORD $0x4e23ccc8 // FMLA V3, V6, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F8
-	WORD $0x4e24ccc8 // FMLA V4, V6, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F8
-	WORD $0x4e25ccc8 // FMLA V5, V6, V8
-	FMOVQ F8, 32(R12)
+	FMOVQ 0(R13), F4
+	WORD $0x4e21cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
 l1165:
 	JMP l1166
 l1163:
 	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20dcc8 // FMUL V0, V6, V8
-	FMOVQ F8, 0(R12)
-	WORD $0x6e21dcc8 // FMUL V1, V6, V8
-	FMOVQ F8, 16(R12)
-	WORD $0x6e22dcc8 // FMUL V2, V6, V8
-	FMOVQ F8, 32(R12)
+	WORD $0x6e20dc44 // FMUL V0, V2, V4
+	FMOVQ F4, 0(R12)
 	ADD R4, R12
-	WORD $0x6e23dcc8 // FMUL V3, V6, V8
-	FMOVQ F8, 0(R12)
-	WORD $0x6e24dcc8 // FMUL V4, V6, V8
-	FMOVQ F8, 16(R12)
-	WORD $0x6e25dcc8 // FMUL V5, V6, V8
-	FMOVQ F8, 32(R12)
+	WORD $0x6e21dc44 // FMUL V1, V2, V4
+	FMOVQ F4, 0(R12)
 	ADD R4, R12
 l1166:
 	JMP l1167
@@ -18153,38 +17967,22 @@ l1162:
 	TBZ $1, R4, l1168
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F8
-	WORD $0x4e20d508 // FADD V0, V8, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F8
-	WORD $0x4e21d508 // FADD V1, V8, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F8
-	WORD $0x4e22d508 // FADD V2, V8, V8
-	FMOVQ F8, 32(R12)
+	FMOVQ 0(R13), F4
+	WORD $0x4e20d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	FMOVQ 0(R13), F8
-	WORD $0x4e23d508 // FADD V3, V8, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F8
-	WORD $0x4e24d508 // FADD V4, V8, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F8
-	WORD $0x4e25d508 // FADD V5, V8, V8
-	FMOVQ F8, 32(R12)
+	FMOVQ 0(R13), F4
+	WORD $0x4e21d484 // FADD V1, V4, V4
+	FMOVQ F4, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
 	JMP l1169
 l1168:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
 	ADD R4, R12
-	FMOVQ F3, 0(R12)
-	FMOVQ F4, 16(R12)
-	FMOVQ F5, 32(R12)
+	FMOVQ F1, 0(R12)
 	ADD R4, R12
 l1169:
 l1167:
@@ -18196,7 +17994,7 @@ l1167:
 	BNE l1155
 	RET
 
-TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_b+operand_data)(R0), R8
@@ -18226,26 +18024,18 @@ l1170:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
 	CBZ R1, l1171
 l1172:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
-	VLD1R (R19), [V8.S4]
+	VLD1R (R19), [V4.S4]
 	MUL R11, R7
 	ADD R8, R7
 	FMOVQ 0(R7), F31
-	WORD $0x4e3fcd00 // FMLA V31, V8, V0
+	WORD $0x4e3fcc80 // FMLA V31, V4, V0
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fcd01 // FMLA V31, V8, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcd02 // FMLA V31, V8, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcd03 // FMLA V31, V8, V3
+	WORD $0x4e3fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
 	BNE l1172
@@ -18255,17 +18045,13 @@ l1174:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
-	VLD1R (R19), [V9.S4]
+	VLD1R (R19), [V5.S4]
 	MUL R11, R7
 	ADD R8, R7
 	FMOVQ 0(R7), F31
-	WORD $0x4e3fcd24 // FMLA V31, V9, V4
+	WORD $0x4e3fcca2 // FMLA V31, V5, V2
 	FMOVQ 16(R7), F31
-	WORD $0x4e3fcd25 // FMLA V31, V9, V5
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcd26 // FMLA V31, V9, V6
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcd27 // FMLA V31, V9, V7
+	WORD $0x4e3fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
 	BNE l1174
@@ -18284,23 +18070,17 @@ l1176:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
-	VLD1R (R19), [V8.S4]
+	VLD1R (R19), [V4.S4]
 	ADD R7<<2, R9, R19
-	VLD1R (R19), [V9.S4]
+	VLD1R (R19), [V5.S4]
 	MUL R11, R7
 	ADD R8, R7
-	FMOVQ 0(R7), F10
-	WORD $0x4e2acd00 // FMLA V10, V8, V0
-	WORD $0x4e2acd24 // FMLA V10, V9, V4
-	FMOVQ 16(R7), F10
-	WORD $0x4e2acd01 // FMLA V10, V8, V1
-	WORD $0x4e2acd25 // FMLA V10, V9, V5
-	FMOVQ 32(R7), F10
-	WORD $0x4e2acd02 // FMLA V10, V8, V2
-	WORD $0x4e2acd26 // FMLA V10, V9, V6
-	FMOVQ 48(R7), F10
-	WORD $0x4e2acd03 // FMLA V10, V8, V3
-	WORD $0x4e2acd27 // FMLA V10, V9, V7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26cc80 // FMLA V6, V4, V0
+	WORD $0x4e26cca2 // FMLA V6, V5, V2
+	FMOVQ 16(R7), F6
+	WORD $0x4e26cc81 // FMLA V6, V4, V1
+	WORD $0x4e26cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
 	BNE l1176
@@ -18308,102 +18088,66 @@ l1175:
 	MOVD (step_flags)(R0), R4
 	TBZ $0, R4, l1177
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.S4]
+	VLD1R (R19), [V4.S4]
 	TBZ $1, R4, l1178
 	TBZ $2, R4, l1179
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.S4]
+	VLD1R (R19), [V5.S4]
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e20cd0a // FMLA V0, V8, V10
-	FMOVQ F10, 0(R12)
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e20cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e21cd0a // FMLA V1, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e22cd0a // FMLA V2, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e23cd0a // FMLA V3, V8, V10
-	FMOVQ F10, 48(R12)
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e21cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
 	FMOVQ 0(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e24cd0a // FMLA V4, V8, V10
-	FMOVQ F10, 0(R12)
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e25cd0a // FMLA V5, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e26cd0a // FMLA V6, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e27cd0a // FMLA V7, V8, V10
-	FMOVQ F10, 48(R12)
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
 	JMP l1180
 l1179:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F10
-	WORD $0x4e20cd0a // FMLA V0, V8, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e21cd0a // FMLA V1, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e22cd0a // FMLA V2, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e23cd0a // FMLA V3, V8, V10
-	FMOVQ F10, 48(R12)
+	FMOVQ 0(R13), F6
+	WORD $0x4e20cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	FMOVQ 0(R13), F10
-	WORD $0x4e24cd0a // FMLA V4, V8, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e25cd0a // FMLA V5, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e26cd0a // FMLA V6, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e27cd0a // FMLA V7, V8, V10
-	FMOVQ F10, 48(R12)
+	FMOVQ 0(R13), F6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
 l1180:
 	JMP l1181
 l1178:
 	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20dd0a // FMUL V0, V8, V10
-	FMOVQ F10, 0(R12)
-	WORD $0x6e21dd0a // FMUL V1, V8, V10
-	FMOVQ F10, 16(R12)
-	WORD $0x6e22dd0a // FMUL V2, V8, V10
-	FMOVQ F10, 32(R12)
-	WORD $0x6e23dd0a // FMUL V3, V8, V10
-	FMOVQ F10, 48(R12)
+	WORD $0x6e20dc86 // FMUL V0, V4, V6
+	FMOVQ F6, 0(R12)
+	WORD $0x6e21dc86 // FMUL V1, V4, V6
+	FMOVQ F6, 16(R12)
 	ADD R4, R12
-	WORD $0x6e24dd0a // FMUL V4, V8, V10
-	FMOVQ F10, 0(R12)
-	WORD $0x6e25dd0a // FMUL V5, V8, V10
-	FMOVQ F10, 16(R12)
-	WORD $0x6e26dd0a // FMUL V6, V8, V10
-	FMOVQ F10, 32(R12)
-	WORD $0x6e27dd0a // FMUL V7, V8, V10
-	FMOVQ F10, 48(R12)
+	WORD $0x6e22dc86 // FMUL V2, V4, V6
+	FMOVQ F6, 0(R12)
+	WORD $0x6e23dc86 // FMUL V3, V4, V6
+	FMOVQ F6, 16(R12)
 	ADD R4, R12
 l1181:
 	JMP l1182
@@ -18411,32 +18155,20 @@ l1177:
 	TBZ $1, R4, l1183
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F10
-	WORD $0x4e20d54a // FADD V0, V10, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e21d54a // FADD V1, V10, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e22d54a // FADD V2, V10, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e23d54a // FADD V3, V10, V10
-	FMOVQ F10, 48(R12)
+	FMOVQ 0(R13), F6
+	WORD $0x4e20d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	FMOVQ 0(R13), F10
-	WORD $0x4e24d54a // FADD V4, V10, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e25d54a // FADD V5, V10, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e26d54a // FADD V6, V10, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e27d54a // FADD V7, V10, V10
-	FMOVQ F10, 48(R12)
+	FMOVQ 0(R13), F6
+	WORD $0x4e22d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e23d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
 	JMP l1184
@@ -18444,13 +18176,9 @@ l1183:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
 	ADD R4, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F7, 48(R12)
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
 	ADD R4, R12
 l1184:
 l1182:
@@ -18462,7 +18190,7 @@ l1182:
 	BNE l1170
 	RET
 
-TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_b+operand_data)(R0), R8
@@ -18494,12 +18222,509 @@ l1185:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
+	CBZ R1, l1186
+l1187:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V6.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fccc0 // FMLA V31, V6, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fccc1 // FMLA V31, V6, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fccc2 // FMLA V31, V6, V2
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1187
+l1186:
+	CBZ R2, l1188
+l1189:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R9, R19
+	VLD1R (R19), [V7.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcce3 // FMLA V31, V7, V3
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcce4 // FMLA V31, V7, V4
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcce5 // FMLA V31, V7, V5
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1189
+l1188:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1190
+l1191:
+	RBIT R4, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V6.S4]
+	ADD R7<<2, R9, R19
+	VLD1R (R19), [V7.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28ccc0 // FMLA V8, V6, V0
+	WORD $0x4e28cce3 // FMLA V8, V7, V3
+	FMOVQ 16(R7), F8
+	WORD $0x4e28ccc1 // FMLA V8, V6, V1
+	WORD $0x4e28cce4 // FMLA V8, V7, V4
+	FMOVQ 32(R7), F8
+	WORD $0x4e28ccc2 // FMLA V8, V6, V2
+	WORD $0x4e28cce5 // FMLA V8, V7, V5
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1191
+l1190:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1192
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V6.S4]
+	TBZ $1, R4, l1193
+	TBZ $2, R4, l1194
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V7.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e20ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e21ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e22ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e23ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e24ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e25ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1195
+l1194:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F8
+	WORD $0x4e20ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e22ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e23ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e24ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e25ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1195:
+	JMP l1196
+l1193:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20dcc8 // FMUL V0, V6, V8
+	FMOVQ F8, 0(R12)
+	WORD $0x6e21dcc8 // FMUL V1, V6, V8
+	FMOVQ F8, 16(R12)
+	WORD $0x6e22dcc8 // FMUL V2, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	WORD $0x6e23dcc8 // FMUL V3, V6, V8
+	FMOVQ F8, 0(R12)
+	WORD $0x6e24dcc8 // FMUL V4, V6, V8
+	FMOVQ F8, 16(R12)
+	WORD $0x6e25dcc8 // FMUL V5, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+l1196:
+	JMP l1197
+l1192:
+	TBZ $1, R4, l1198
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F8
+	WORD $0x4e20d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e22d508 // FADD V2, V8, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e23d508 // FADD V3, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e24d508 // FADD V4, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e25d508 // FADD V5, V8, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1199
+l1198:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	ADD R4, R12
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	ADD R4, R12
+l1199:
+l1197:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1185
+	RET
+
+TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1200:
+	MOVD R5, R9
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R9
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	CBZ R1, l1201
+l1202:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V8.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd03 // FMLA V31, V8, V3
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1202
+l1201:
+	CBZ R2, l1203
+l1204:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R9, R19
+	VLD1R (R19), [V9.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd24 // FMLA V31, V9, V4
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd25 // FMLA V31, V9, V5
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd26 // FMLA V31, V9, V6
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd27 // FMLA V31, V9, V7
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1204
+l1203:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1205
+l1206:
+	RBIT R4, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V8.S4]
+	ADD R7<<2, R9, R19
+	VLD1R (R19), [V9.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2acd00 // FMLA V10, V8, V0
+	WORD $0x4e2acd24 // FMLA V10, V9, V4
+	FMOVQ 16(R7), F10
+	WORD $0x4e2acd01 // FMLA V10, V8, V1
+	WORD $0x4e2acd25 // FMLA V10, V9, V5
+	FMOVQ 32(R7), F10
+	WORD $0x4e2acd02 // FMLA V10, V8, V2
+	WORD $0x4e2acd26 // FMLA V10, V9, V6
+	FMOVQ 48(R7), F10
+	WORD $0x4e2acd03 // FMLA V10, V8, V3
+	WORD $0x4e2acd27 // FMLA V10, V9, V7
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1206
+l1205:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1207
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V8.S4]
+	TBZ $1, R4, l1208
+	TBZ $2, R4, l1209
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V9.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1210
+l1209:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1210:
+	JMP l1211
+l1208:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20dd0a // FMUL V0, V8, V10
+	FMOVQ F10, 0(R12)
+	WORD $0x6e21dd0a // FMUL V1, V8, V10
+	FMOVQ F10, 16(R12)
+	WORD $0x6e22dd0a // FMUL V2, V8, V10
+	FMOVQ F10, 32(R12)
+	WORD $0x6e23dd0a // FMUL V3, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	WORD $0x6e24dd0a // FMUL V4, V8, V10
+	FMOVQ F10, 0(R12)
+	WORD $0x6e25dd0a // FMUL V5, V8, V10
+	FMOVQ F10, 16(R12)
+	WORD $0x6e26dd0a // FMUL V6, V8, V10
+	FMOVQ F10, 32(R12)
+	WORD $0x6e27dd0a // FMUL V7, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+l1211:
+	JMP l1212
+l1207:
+	TBZ $1, R4, l1213
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F10
+	WORD $0x4e20d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e25d54a // FADD V5, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e26d54a // FADD V6, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e27d54a // FADD V7, V10, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1214
+l1213:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD R4, R12
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	ADD R4, R12
+l1214:
+l1212:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1200
+	RET
+
+TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1215:
+	MOVD R5, R9
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R9
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l1186
-l1187:
+	CBZ R1, l1216
+l1217:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -18518,10 +18743,10 @@ l1187:
 	WORD $0x4e3fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1187
-l1186:
-	CBZ R2, l1188
-l1189:
+	BNE l1217
+l1216:
+	CBZ R2, l1218
+l1219:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -18540,8 +18765,8 @@ l1189:
 	WORD $0x4e3fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1189
-l1188:
+	BNE l1219
+l1218:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -18551,8 +18776,8 @@ l1188:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1190
-l1191:
+	CBZ R4, l1220
+l1221:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -18578,14 +18803,14 @@ l1191:
 	WORD $0x4e2ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1191
-l1190:
+	BNE l1221
+l1220:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1192
+	TBZ $0, R4, l1222
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	TBZ $1, R4, l1193
-	TBZ $2, R4, l1194
+	TBZ $1, R4, l1223
+	TBZ $2, R4, l1224
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -18634,8 +18859,8 @@ l1190:
 	FMOVQ F12, 64(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1195
-l1194:
+	JMP l1225
+l1224:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
@@ -18672,9 +18897,9 @@ l1194:
 	FMOVQ F12, 64(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1195:
-	JMP l1196
-l1193:
+l1225:
+	JMP l1226
+l1223:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -18698,10 +18923,10 @@ l1193:
 	WORD $0x6e29dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 64(R12)
 	ADD R4, R12
-l1196:
-	JMP l1197
-l1192:
-	TBZ $1, R4, l1198
+l1226:
+	JMP l1227
+l1222:
+	TBZ $1, R4, l1228
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
@@ -18738,8 +18963,8 @@ l1192:
 	FMOVQ F12, 64(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1199
-l1198:
+	JMP l1229
+l1228:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -18753,14 +18978,14 @@ l1198:
 	FMOVQ F8, 48(R12)
 	FMOVQ F9, 64(R12)
 	ADD R4, R12
-l1199:
-l1197:
+l1229:
+l1227:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1185
+	BNE l1215
 	RET
 
 TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18781,7 +19006,7 @@ TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1200:
+l1230:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -18801,8 +19026,8 @@ l1200:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l1201
-l1202:
+	CBZ R1, l1231
+l1232:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -18823,10 +19048,10 @@ l1202:
 	WORD $0x4e3fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1202
-l1201:
-	CBZ R2, l1203
-l1204:
+	BNE l1232
+l1231:
+	CBZ R2, l1233
+l1234:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -18847,8 +19072,8 @@ l1204:
 	WORD $0x4e3fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1204
-l1203:
+	BNE l1234
+l1233:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -18858,8 +19083,8 @@ l1203:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1205
-l1206:
+	CBZ R4, l1235
+l1236:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -18888,14 +19113,14 @@ l1206:
 	WORD $0x4e2ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1206
-l1205:
+	BNE l1236
+l1235:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1207
+	TBZ $0, R4, l1237
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l1208
-	TBZ $2, R4, l1209
+	TBZ $1, R4, l1238
+	TBZ $2, R4, l1239
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -18952,8 +19177,8 @@ l1205:
 	FMOVQ F14, 80(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1210
-l1209:
+	JMP l1240
+l1239:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -18996,9 +19221,9 @@ l1209:
 	FMOVQ F14, 80(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1210:
-	JMP l1211
-l1208:
+l1240:
+	JMP l1241
+l1238:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -19026,10 +19251,10 @@ l1208:
 	WORD $0x6e2bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 80(R12)
 	ADD R4, R12
-l1211:
-	JMP l1212
-l1207:
-	TBZ $1, R4, l1213
+l1241:
+	JMP l1242
+l1237:
+	TBZ $1, R4, l1243
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -19072,8 +19297,8 @@ l1207:
 	FMOVQ F14, 80(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1214
-l1213:
+	JMP l1244
+l1243:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -19089,14 +19314,14 @@ l1213:
 	FMOVQ F10, 64(R12)
 	FMOVQ F11, 80(R12)
 	ADD R4, R12
-l1214:
-l1212:
+l1244:
+l1242:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1200
+	BNE l1230
 	RET
 
 TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19117,7 +19342,7 @@ TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1215:
+l1245:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -19139,8 +19364,8 @@ l1215:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l1216
-l1217:
+	CBZ R1, l1246
+l1247:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -19163,10 +19388,10 @@ l1217:
 	WORD $0x4e3fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1217
-l1216:
-	CBZ R2, l1218
-l1219:
+	BNE l1247
+l1246:
+	CBZ R2, l1248
+l1249:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -19189,8 +19414,8 @@ l1219:
 	WORD $0x4e3fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1219
-l1218:
+	BNE l1249
+l1248:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -19200,8 +19425,8 @@ l1218:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1220
-l1221:
+	CBZ R4, l1250
+l1251:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -19233,14 +19458,14 @@ l1221:
 	WORD $0x4e30cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1221
-l1220:
+	BNE l1251
+l1250:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1222
+	TBZ $0, R4, l1252
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.S4]
-	TBZ $1, R4, l1223
-	TBZ $2, R4, l1224
+	TBZ $1, R4, l1253
+	TBZ $2, R4, l1254
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -19305,8 +19530,8 @@ l1220:
 	FMOVQ F16, 96(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1225
-l1224:
+	JMP l1255
+l1254:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
@@ -19355,9 +19580,9 @@ l1224:
 	FMOVQ F16, 96(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1225:
-	JMP l1226
-l1223:
+l1255:
+	JMP l1256
+l1253:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -19389,10 +19614,10 @@ l1223:
 	WORD $0x6e2dddd0 // FMUL V13, V14, V16
 	FMOVQ F16, 96(R12)
 	ADD R4, R12
-l1226:
-	JMP l1227
-l1222:
-	TBZ $1, R4, l1228
+l1256:
+	JMP l1257
+l1252:
+	TBZ $1, R4, l1258
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
@@ -19441,8 +19666,8 @@ l1222:
 	FMOVQ F16, 96(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1229
-l1228:
+	JMP l1259
+l1258:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -19460,14 +19685,14 @@ l1228:
 	FMOVQ F12, 80(R12)
 	FMOVQ F13, 96(R12)
 	ADD R4, R12
-l1229:
-l1227:
+l1259:
+l1257:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1215
+	BNE l1245
 	RET
 
 TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19488,7 +19713,7 @@ TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1230:
+l1260:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -19512,8 +19737,8 @@ l1230:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l1231
-l1232:
+	CBZ R1, l1261
+l1262:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -19538,10 +19763,10 @@ l1232:
 	WORD $0x4e3fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1232
-l1231:
-	CBZ R2, l1233
-l1234:
+	BNE l1262
+l1261:
+	CBZ R2, l1263
+l1264:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -19566,8 +19791,8 @@ l1234:
 	WORD $0x4e3fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1234
-l1233:
+	BNE l1264
+l1263:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -19577,8 +19802,8 @@ l1233:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1235
-l1236:
+	CBZ R4, l1265
+l1266:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -19613,14 +19838,14 @@ l1236:
 	WORD $0x4e32ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1236
-l1235:
+	BNE l1266
+l1265:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1237
+	TBZ $0, R4, l1267
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	TBZ $1, R4, l1238
-	TBZ $2, R4, l1239
+	TBZ $1, R4, l1268
+	TBZ $2, R4, l1269
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -19693,8 +19918,8 @@ l1235:
 	FMOVQ F18, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1240
-l1239:
+	JMP l1270
+l1269:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -19749,9 +19974,9 @@ l1239:
 	FMOVQ F18, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1240:
-	JMP l1241
-l1238:
+l1270:
+	JMP l1271
+l1268:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -19787,10 +20012,10 @@ l1238:
 	WORD $0x6e2fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 112(R12)
 	ADD R4, R12
-l1241:
-	JMP l1242
-l1237:
-	TBZ $1, R4, l1243
+l1271:
+	JMP l1272
+l1267:
+	TBZ $1, R4, l1273
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -19845,8 +20070,8 @@ l1237:
 	FMOVQ F18, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1244
-l1243:
+	JMP l1274
+l1273:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -19866,14 +20091,14 @@ l1243:
 	FMOVQ F14, 96(R12)
 	FMOVQ F15, 112(R12)
 	ADD R4, R12
-l1244:
-l1242:
+l1274:
+l1272:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1230
+	BNE l1260
 	RET
 
 TEXT skippingAlong9_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19894,7 +20119,7 @@ TEXT skippingAlong9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1245:
+l1275:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -19920,8 +20145,8 @@ l1245:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l1246
-l1247:
+	CBZ R1, l1276
+l1277:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -19948,10 +20173,10 @@ l1247:
 	WORD $0x4e3fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1247
-l1246:
-	CBZ R2, l1248
-l1249:
+	BNE l1277
+l1276:
+	CBZ R2, l1278
+l1279:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -19978,8 +20203,8 @@ l1249:
 	WORD $0x4e3fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1249
-l1248:
+	BNE l1279
+l1278:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -19989,8 +20214,8 @@ l1248:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1250
-l1251:
+	CBZ R4, l1280
+l1281:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -20028,14 +20253,14 @@ l1251:
 	WORD $0x4e34ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1251
-l1250:
+	BNE l1281
+l1280:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1252
+	TBZ $0, R4, l1282
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.S4]
-	TBZ $1, R4, l1253
-	TBZ $2, R4, l1254
+	TBZ $1, R4, l1283
+	TBZ $2, R4, l1284
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -20116,8 +20341,8 @@ l1250:
 	FMOVQ F20, 128(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1255
-l1254:
+	JMP l1285
+l1284:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
@@ -20178,9 +20403,9 @@ l1254:
 	FMOVQ F20, 128(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1255:
-	JMP l1256
-l1253:
+l1285:
+	JMP l1286
+l1283:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -20220,10 +20445,10 @@ l1253:
 	WORD $0x6e31de54 // FMUL V17, V18, V20
 	FMOVQ F20, 128(R12)
 	ADD R4, R12
-l1256:
-	JMP l1257
-l1252:
-	TBZ $1, R4, l1258
+l1286:
+	JMP l1287
+l1282:
+	TBZ $1, R4, l1288
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
@@ -20284,8 +20509,8 @@ l1252:
 	FMOVQ F20, 128(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1259
-l1258:
+	JMP l1289
+l1288:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -20307,993 +20532,6 @@ l1258:
 	FMOVQ F16, 112(R12)
 	FMOVQ F17, 128(R12)
 	ADD R4, R12
-l1259:
-l1257:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1245
-	RET
-
-TEXT skippingAlong10_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1260:
-	MOVD R5, R9
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R9
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	VEOR V18.B16, V18.B16, V18.B16
-	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l1261
-l1262:
-	RBIT R1, R7
-	CLZ R7, R7
-	ADD R7<<2, R5, R19
-	VLD1R (R19), [V20.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fce80 // FMLA V31, V20, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fce81 // FMLA V31, V20, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fce82 // FMLA V31, V20, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fce83 // FMLA V31, V20, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fce84 // FMLA V31, V20, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fce85 // FMLA V31, V20, V5
-	FMOVQ 96(R7), F31
-	WORD $0x4e3fce86 // FMLA V31, V20, V6
-	FMOVQ 112(R7), F31
-	WORD $0x4e3fce87 // FMLA V31, V20, V7
-	FMOVQ 128(R7), F31
-	WORD $0x4e3fce88 // FMLA V31, V20, V8
-	FMOVQ 144(R7), F31
-	WORD $0x4e3fce89 // FMLA V31, V20, V9
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1262
-l1261:
-	CBZ R2, l1263
-l1264:
-	RBIT R2, R7
-	CLZ R7, R7
-	ADD R7<<2, R9, R19
-	VLD1R (R19), [V21.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fceaa // FMLA V31, V21, V10
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fceab // FMLA V31, V21, V11
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fceac // FMLA V31, V21, V12
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcead // FMLA V31, V21, V13
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fceae // FMLA V31, V21, V14
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fceaf // FMLA V31, V21, V15
-	FMOVQ 96(R7), F31
-	WORD $0x4e3fceb0 // FMLA V31, V21, V16
-	FMOVQ 112(R7), F31
-	WORD $0x4e3fceb1 // FMLA V31, V21, V17
-	FMOVQ 128(R7), F31
-	WORD $0x4e3fceb2 // FMLA V31, V21, V18
-	FMOVQ 144(R7), F31
-	WORD $0x4e3fceb3 // FMLA V31, V21, V19
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1264
-l1263:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1265
-l1266:
-	RBIT R4, R7
-	CLZ R7, R7
-	ADD R7<<2, R5, R19
-	VLD1R (R19), [V20.S4]
-	ADD R7<<2, R9, R19
-	VLD1R (R19), [V21.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F22
-	WORD $0x4e36ce80 // FMLA V22, V20, V0
-	WORD $0x4e36ceaa // FMLA V22, V21, V10
-	FMOVQ 16(R7), F22
-	WORD $0x4e36ce81 // FMLA V22, V20, V1
-	WORD $0x4e36ceab // FMLA V22, V21, V11
-	FMOVQ 32(R7), F22
-	WORD $0x4e36ce82 // FMLA V22, V20, V2
-	WORD $0x4e36ceac // FMLA V22, V21, V12
-	FMOVQ 48(R7), F22
-	WORD $0x4e36ce83 // FMLA V22, V20, V3
-	WORD $0x4e36cead // FMLA V22, V21, V13
-	FMOVQ 64(R7), F22
-	WORD $0x4e36ce84 // FMLA V22, V20, V4
-	WORD $0x4e36ceae // FMLA V22, V21, V14
-	FMOVQ 80(R7), F22
-	WORD $0x4e36ce85 // FMLA V22, V20, V5
-	WORD $0x4e36ceaf // FMLA V22, V21, V15
-	FMOVQ 96(R7), F22
-	WORD $0x4e36ce86 // FMLA V22, V20, V6
-	WORD $0x4e36ceb0 // FMLA V22, V21, V16
-	FMOVQ 112(R7), F22
-	WORD $0x4e36ce87 // FMLA V22, V20, V7
-	WORD $0x4e36ceb1 // FMLA V22, V21, V17
-	FMOVQ 128(R7), F22
-	WORD $0x4e36ce88 // FMLA V22, V20, V8
-	WORD $0x4e36ceb2 // FMLA V22, V21, V18
-	FMOVQ 144(R7), F22
-	WORD $0x4e36ce89 // FMLA V22, V20, V9
-	WORD $0x4e36ceb3 // FMLA V22, V21, V19
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1266
-l1265:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1267
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V20.S4]
-	TBZ $1, R4, l1268
-	TBZ $2, R4, l1269
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V21.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e20ce96 // FMLA V0, V20, V22
-	FMOVQ F22, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e21ce96 // FMLA V1, V20, V22
-	FMOVQ F22, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e22ce96 // FMLA V2, V20, V22
-	FMOVQ F22, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e23ce96 // FMLA V3, V20, V22
-	FMOVQ F22, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e24ce96 // FMLA V4, V20, V22
-	FMOVQ F22, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e25ce96 // FMLA V5, V20, V22
-	FMOVQ F22, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e26ce96 // FMLA V6, V20, V22
-	FMOVQ F22, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e27ce96 // FMLA V7, V20, V22
-	FMOVQ F22, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e28ce96 // FMLA V8, V20, V22
-	FMOVQ F22, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e29ce96 // FMLA V9, V20, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e2ace96 // FMLA V10, V20, V22
-	FMOVQ F22, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e2bce96 // FMLA V11, V20, V22
-	FMOVQ F22, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e2cce96 // FMLA V12, V20, V22
-	FMOVQ F22, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e2dce96 // FMLA V13, V20, V22
-	FMOVQ F22, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e2ece96 // FMLA V14, V20, V22
-	FMOVQ F22, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e2fce96 // FMLA V15, V20, V22
-	FMOVQ F22, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e30ce96 // FMLA V16, V20, V22
-	FMOVQ F22, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e31ce96 // FMLA V17, V20, V22
-	FMOVQ F22, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e32ce96 // FMLA V18, V20, V22
-	FMOVQ F22, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e33ce96 // FMLA V19, V20, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1270
-l1269:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F22
-	WORD $0x4e20ce96 // FMLA V0, V20, V22
-	FMOVQ F22, 0(R12)
-	FMOVQ 16(R13), F22
-	WORD $0x4e21ce96 // FMLA V1, V20, V22
-	FMOVQ F22, 16(R12)
-	FMOVQ 32(R13), F22
-	WORD $0x4e22ce96 // FMLA V2, V20, V22
-	FMOVQ F22, 32(R12)
-	FMOVQ 48(R13), F22
-	WORD $0x4e23ce96 // FMLA V3, V20, V22
-	FMOVQ F22, 48(R12)
-	FMOVQ 64(R13), F22
-	WORD $0x4e24ce96 // FMLA V4, V20, V22
-	FMOVQ F22, 64(R12)
-	FMOVQ 80(R13), F22
-	WORD $0x4e25ce96 // FMLA V5, V20, V22
-	FMOVQ F22, 80(R12)
-	FMOVQ 96(R13), F22
-	WORD $0x4e26ce96 // FMLA V6, V20, V22
-	FMOVQ F22, 96(R12)
-	FMOVQ 112(R13), F22
-	WORD $0x4e27ce96 // FMLA V7, V20, V22
-	FMOVQ F22, 112(R12)
-	FMOVQ 128(R13), F22
-	WORD $0x4e28ce96 // FMLA V8, V20, V22
-	FMOVQ F22, 128(R12)
-	FMOVQ 144(R13), F22
-	WORD $0x4e29ce96 // FMLA V9, V20, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F22
-	WORD $0x4e2ace96 // FMLA V10, V20, V22
-	FMOVQ F22, 0(R12)
-	FMOVQ 16(R13), F22
-	WORD $0x4e2bce96 // FMLA V11, V20, V22
-	FMOVQ F22, 16(R12)
-	FMOVQ 32(R13), F22
-	WORD $0x4e2cce96 // FMLA V12, V20, V22
-	FMOVQ F22, 32(R12)
-	FMOVQ 48(R13), F22
-	WORD $0x4e2dce96 // FMLA V13, V20, V22
-	FMOVQ F22, 48(R12)
-	FMOVQ 64(R13), F22
-	WORD $0x4e2ece96 // FMLA V14, V20, V22
-	FMOVQ F22, 64(R12)
-	FMOVQ 80(R13), F22
-	WORD $0x4e2fce96 // FMLA V15, V20, V22
-	FMOVQ F22, 80(R12)
-	FMOVQ 96(R13), F22
-	WORD $0x4e30ce96 // FMLA V16, V20, V22
-	FMOVQ F22, 96(R12)
-	FMOVQ 112(R13), F22
-	WORD $0x4e31ce96 // FMLA V17, V20, V22
-	FMOVQ F22, 112(R12)
-	FMOVQ 128(R13), F22
-	WORD $0x4e32ce96 // FMLA V18, V20, V22
-	FMOVQ F22, 128(R12)
-	FMOVQ 144(R13), F22
-	WORD $0x4e33ce96 // FMLA V19, V20, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1270:
-	JMP l1271
-l1268:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20de96 // FMUL V0, V20, V22
-	FMOVQ F22, 0(R12)
-	WORD $0x6e21de96 // FMUL V1, V20, V22
-	FMOVQ F22, 16(R12)
-	WORD $0x6e22de96 // FMUL V2, V20, V22
-	FMOVQ F22, 32(R12)
-	WORD $0x6e23de96 // FMUL V3, V20, V22
-	FMOVQ F22, 48(R12)
-	WORD $0x6e24de96 // FMUL V4, V20, V22
-	FMOVQ F22, 64(R12)
-	WORD $0x6e25de96 // FMUL V5, V20, V22
-	FMOVQ F22, 80(R12)
-	WORD $0x6e26de96 // FMUL V6, V20, V22
-	FMOVQ F22, 96(R12)
-	WORD $0x6e27de96 // FMUL V7, V20, V22
-	FMOVQ F22, 112(R12)
-	WORD $0x6e28de96 // FMUL V8, V20, V22
-	FMOVQ F22, 128(R12)
-	WORD $0x6e29de96 // FMUL V9, V20, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	WORD $0x6e2ade96 // FMUL V10, V20, V22
-	FMOVQ F22, 0(R12)
-	WORD $0x6e2bde96 // FMUL V11, V20, V22
-	FMOVQ F22, 16(R12)
-	WORD $0x6e2cde96 // FMUL V12, V20, V22
-	FMOVQ F22, 32(R12)
-	WORD $0x6e2dde96 // FMUL V13, V20, V22
-	FMOVQ F22, 48(R12)
-	WORD $0x6e2ede96 // FMUL V14, V20, V22
-	FMOVQ F22, 64(R12)
-	WORD $0x6e2fde96 // FMUL V15, V20, V22
-	FMOVQ F22, 80(R12)
-	WORD $0x6e30de96 // FMUL V16, V20, V22
-	FMOVQ F22, 96(R12)
-	WORD $0x6e31de96 // FMUL V17, V20, V22
-	FMOVQ F22, 112(R12)
-	WORD $0x6e32de96 // FMUL V18, V20, V22
-	FMOVQ F22, 128(R12)
-	WORD $0x6e33de96 // FMUL V19, V20, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-l1271:
-	JMP l1272
-l1267:
-	TBZ $1, R4, l1273
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F22
-	WORD $0x4e20d6d6 // FADD V0, V22, V22
-	FMOVQ F22, 0(R12)
-	FMOVQ 16(R13), F22
-	WORD $0x4e21d6d6 // FADD V1, V22, V22
-	FMOVQ F22, 16(R12)
-	FMOVQ 32(R13), F22
-	WORD $0x4e22d6d6 // FADD V2, V22, V22
-	FMOVQ F22, 32(R12)
-	FMOVQ 48(R13), F22
-	WORD $0x4e23d6d6 // FADD V3, V22, V22
-	FMOVQ F22, 48(R12)
-	FMOVQ 64(R13), F22
-	WORD $0x4e24d6d6 // FADD V4, V22, V22
-	FMOVQ F22, 64(R12)
-	FMOVQ 80(R13), F22
-	WORD $0x4e25d6d6 // FADD V5, V22, V22
-	FMOVQ F22, 80(R12)
-	FMOVQ 96(R13), F22
-	WORD $0x4e26d6d6 // FADD V6, V22, V22
-	FMOVQ F22, 96(R12)
-	FMOVQ 112(R13), F22
-	WORD $0x4e27d6d6 // FADD V7, V22, V22
-	FMOVQ F22, 112(R12)
-	FMOVQ 128(R13), F22
-	WORD $0x4e28d6d6 // FADD V8, V22, V22
-	FMOVQ F22, 128(R12)
-	FMOVQ 144(R13), F22
-	WORD $0x4e29d6d6 // FADD V9, V22, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F22
-	WORD $0x4e2ad6d6 // FADD V10, V22, V22
-	FMOVQ F22, 0(R12)
-	FMOVQ 16(R13), F22
-	WORD $0x4e2bd6d6 // FADD V11, V22, V22
-	FMOVQ F22, 16(R12)
-	FMOVQ 32(R13), F22
-	WORD $0x4e2cd6d6 // FADD V12, V22, V22
-	FMOVQ F22, 32(R12)
-	FMOVQ 48(R13), F22
-	WORD $0x4e2dd6d6 // FADD V13, V22, V22
-	FMOVQ F22, 48(R12)
-	FMOVQ 64(R13), F22
-	WORD $0x4e2ed6d6 // FADD V14, V22, V22
-	FMOVQ F22, 64(R12)
-	FMOVQ 80(R13), F22
-	WORD $0x4e2fd6d6 // FADD V15, V22, V22
-	FMOVQ F22, 80(R12)
-	FMOVQ 96(R13), F22
-	WORD $0x4e30d6d6 // FADD V16, V22, V22
-	FMOVQ F22, 96(R12)
-	FMOVQ 112(R13), F22
-	WORD $0x4e31d6d6 // FADD V17, V22, V22
-	FMOVQ F22, 112(R12)
-	FMOVQ 128(R13), F22
-	WORD $0x4e32d6d6 // FADD V18, V22, V22
-	FMOVQ F22, 128(R12)
-	FMOVQ 144(R13), F22
-	WORD $0x4e33d6d6 // FADD V19, V22, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1274
-l1273:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	FMOVQ F6, 96(R12)
-	FMOVQ F7, 112(R12)
-	FMOVQ F8, 128(R12)
-	FMOVQ F9, 144(R12)
-	ADD R4, R12
-	FMOVQ F10, 0(R12)
-	FMOVQ F11, 16(R12)
-	FMOVQ F12, 32(R12)
-	FMOVQ F13, 48(R12)
-	FMOVQ F14, 64(R12)
-	FMOVQ F15, 80(R12)
-	FMOVQ F16, 96(R12)
-	FMOVQ F17, 112(R12)
-	FMOVQ F18, 128(R12)
-	FMOVQ F19, 144(R12)
-	ADD R4, R12
-l1274:
-l1272:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1260
-	RET
-
-TEXT skippingAlong11_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1275:
-	MOVD R5, R9
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R9
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	VEOR V18.B16, V18.B16, V18.B16
-	VEOR V19.B16, V19.B16, V19.B16
-	VEOR V20.B16, V20.B16, V20.B16
-	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l1276
-l1277:
-	RBIT R1, R7
-	CLZ R7, R7
-	ADD R7<<2, R5, R19
-	VLD1R (R19), [V22.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcec0 // FMLA V31, V22, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcec1 // FMLA V31, V22, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcec2 // FMLA V31, V22, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcec3 // FMLA V31, V22, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fcec4 // FMLA V31, V22, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fcec5 // FMLA V31, V22, V5
-	FMOVQ 96(R7), F31
-	WORD $0x4e3fcec6 // FMLA V31, V22, V6
-	FMOVQ 112(R7), F31
-	WORD $0x4e3fcec7 // FMLA V31, V22, V7
-	FMOVQ 128(R7), F31
-	WORD $0x4e3fcec8 // FMLA V31, V22, V8
-	FMOVQ 144(R7), F31
-	WORD $0x4e3fcec9 // FMLA V31, V22, V9
-	FMOVQ 160(R7), F31
-	WORD $0x4e3fceca // FMLA V31, V22, V10
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1277
-l1276:
-	CBZ R2, l1278
-l1279:
-	RBIT R2, R7
-	CLZ R7, R7
-	ADD R7<<2, R9, R19
-	VLD1R (R19), [V23.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fceeb // FMLA V31, V23, V11
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fceec // FMLA V31, V23, V12
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fceed // FMLA V31, V23, V13
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fceee // FMLA V31, V23, V14
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fceef // FMLA V31, V23, V15
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fcef0 // FMLA V31, V23, V16
-	FMOVQ 96(R7), F31
-	WORD $0x4e3fcef1 // FMLA V31, V23, V17
-	FMOVQ 112(R7), F31
-	WORD $0x4e3fcef2 // FMLA V31, V23, V18
-	FMOVQ 128(R7), F31
-	WORD $0x4e3fcef3 // FMLA V31, V23, V19
-	FMOVQ 144(R7), F31
-	WORD $0x4e3fcef4 // FMLA V31, V23, V20
-	FMOVQ 160(R7), F31
-	WORD $0x4e3fcef5 // FMLA V31, V23, V21
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1279
-l1278:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1280
-l1281:
-	RBIT R4, R7
-	CLZ R7, R7
-	ADD R7<<2, R5, R19
-	VLD1R (R19), [V22.S4]
-	ADD R7<<2, R9, R19
-	VLD1R (R19), [V23.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F24
-	WORD $0x4e38cec0 // FMLA V24, V22, V0
-	WORD $0x4e38ceeb // FMLA V24, V23, V11
-	FMOVQ 16(R7), F24
-	WORD $0x4e38cec1 // FMLA V24, V22, V1
-	WORD $0x4e38ceec // FMLA V24, V23, V12
-	FMOVQ 32(R7), F24
-	WORD $0x4e38cec2 // FMLA V24, V22, V2
-	WORD $0x4e38ceed // FMLA V24, V23, V13
-	FMOVQ 48(R7), F24
-	WORD $0x4e38cec3 // FMLA V24, V22, V3
-	WORD $0x4e38ceee // FMLA V24, V23, V14
-	FMOVQ 64(R7), F24
-	WORD $0x4e38cec4 // FMLA V24, V22, V4
-	WORD $0x4e38ceef // FMLA V24, V23, V15
-	FMOVQ 80(R7), F24
-	WORD $0x4e38cec5 // FMLA V24, V22, V5
-	WORD $0x4e38cef0 // FMLA V24, V23, V16
-	FMOVQ 96(R7), F24
-	WORD $0x4e38cec6 // FMLA V24, V22, V6
-	WORD $0x4e38cef1 // FMLA V24, V23, V17
-	FMOVQ 112(R7), F24
-	WORD $0x4e38cec7 // FMLA V24, V22, V7
-	WORD $0x4e38cef2 // FMLA V24, V23, V18
-	FMOVQ 128(R7), F24
-	WORD $0x4e38cec8 // FMLA V24, V22, V8
-	WORD $0x4e38cef3 // FMLA V24, V23, V19
-	FMOVQ 144(R7), F24
-	WORD $0x4e38cec9 // FMLA V24, V22, V9
-	WORD $0x4e38cef4 // FMLA V24, V23, V20
-	FMOVQ 160(R7), F24
-	WORD $0x4e38ceca // FMLA V24, V22, V10
-	WORD $0x4e38cef5 // FMLA V24, V23, V21
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1281
-l1280:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1282
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V22.S4]
-	TBZ $1, R4, l1283
-	TBZ $2, R4, l1284
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V23.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e20ced8 // FMLA V0, V22, V24
-	FMOVQ F24, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e21ced8 // FMLA V1, V22, V24
-	FMOVQ F24, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e22ced8 // FMLA V2, V22, V24
-	FMOVQ F24, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e23ced8 // FMLA V3, V22, V24
-	FMOVQ F24, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e24ced8 // FMLA V4, V22, V24
-	FMOVQ F24, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e25ced8 // FMLA V5, V22, V24
-	FMOVQ F24, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e26ced8 // FMLA V6, V22, V24
-	FMOVQ F24, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e27ced8 // FMLA V7, V22, V24
-	FMOVQ F24, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e28ced8 // FMLA V8, V22, V24
-	FMOVQ F24, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e29ced8 // FMLA V9, V22, V24
-	FMOVQ F24, 144(R12)
-	FMOVQ 160(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e2aced8 // FMLA V10, V22, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e2bced8 // FMLA V11, V22, V24
-	FMOVQ F24, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e2cced8 // FMLA V12, V22, V24
-	FMOVQ F24, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e2dced8 // FMLA V13, V22, V24
-	FMOVQ F24, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e2eced8 // FMLA V14, V22, V24
-	FMOVQ F24, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e2fced8 // FMLA V15, V22, V24
-	FMOVQ F24, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e30ced8 // FMLA V16, V22, V24
-	FMOVQ F24, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e31ced8 // FMLA V17, V22, V24
-	FMOVQ F24, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e32ced8 // FMLA V18, V22, V24
-	FMOVQ F24, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e33ced8 // FMLA V19, V22, V24
-	FMOVQ F24, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e34ced8 // FMLA V20, V22, V24
-	FMOVQ F24, 144(R12)
-	FMOVQ 160(R13), F31
-	WORD $0x6e3fdef8 // FMUL V31, V23, V24
-	WORD $0x4e35ced8 // FMLA V21, V22, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1285
-l1284:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F24
-	WORD $0x4e20ced8 // FMLA V0, V22, V24
-	FMOVQ F24, 0(R12)
-	FMOVQ 16(R13), F24
-	WORD $0x4e21ced8 // FMLA V1, V22, V24
-	FMOVQ F24, 16(R12)
-	FMOVQ 32(R13), F24
-	WORD $0x4e22ced8 // FMLA V2, V22, V24
-	FMOVQ F24, 32(R12)
-	FMOVQ 48(R13), F24
-	WORD $0x4e23ced8 // FMLA V3, V22, V24
-	FMOVQ F24, 48(R12)
-	FMOVQ 64(R13), F24
-	WORD $0x4e24ced8 // FMLA V4, V22, V24
-	FMOVQ F24, 64(R12)
-	FMOVQ 80(R13), F24
-	WORD $0x4e25ced8 // FMLA V5, V22, V24
-	FMOVQ F24, 80(R12)
-	FMOVQ 96(R13), F24
-	WORD $0x4e26ced8 // FMLA V6, V22, V24
-	FMOVQ F24, 96(R12)
-	FMOVQ 112(R13), F24
-	WORD $0x4e27ced8 // FMLA V7, V22, V24
-	FMOVQ F24, 112(R12)
-	FMOVQ 128(R13), F24
-	WORD $0x4e28ced8 // FMLA V8, V22, V24
-	FMOVQ F24, 128(R12)
-	FMOVQ 144(R13), F24
-	WORD $0x4e29ced8 // FMLA V9, V22, V24
-	FMOVQ F24, 144(R12)
-	FMOVQ 160(R13), F24
-	WORD $0x4e2aced8 // FMLA V10, V22, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F24
-	WORD $0x4e2bced8 // FMLA V11, V22, V24
-	FMOVQ F24, 0(R12)
-	FMOVQ 16(R13), F24
-	WORD $0x4e2cced8 // FMLA V12, V22, V24
-	FMOVQ F24, 16(R12)
-	FMOVQ 32(R13), F24
-	WORD $0x4e2dced8 // FMLA V13, V22, V24
-	FMOVQ F24, 32(R12)
-	FMOVQ 48(R13), F24
-	WORD $0x4e2eced8 // FMLA V14, V22, V24
-	FMOVQ F24, 48(R12)
-	FMOVQ 64(R13), F24
-	WORD $0x4e2fced8 // FMLA V15, V22, V24
-	FMOVQ F24, 64(R12)
-	FMOVQ 80(R13), F24
-	WORD $0x4e30ced8 // FMLA V16, V22, V24
-	FMOVQ F24, 80(R12)
-	FMOVQ 96(R13), F24
-	WORD $0x4e31ced8 // FMLA V17, V22, V24
-	FMOVQ F24, 96(R12)
-	FMOVQ 112(R13), F24
-	WORD $0x4e32ced8 // FMLA V18, V22, V24
-	FMOVQ F24, 112(R12)
-	FMOVQ 128(R13), F24
-	WORD $0x4e33ced8 // FMLA V19, V22, V24
-	FMOVQ F24, 128(R12)
-	FMOVQ 144(R13), F24
-	WORD $0x4e34ced8 // FMLA V20, V22, V24
-	FMOVQ F24, 144(R12)
-	FMOVQ 160(R13), F24
-	WORD $0x4e35ced8 // FMLA V21, V22, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1285:
-	JMP l1286
-l1283:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20ded8 // FMUL V0, V22, V24
-	FMOVQ F24, 0(R12)
-	WORD $0x6e21ded8 // FMUL V1, V22, V24
-	FMOVQ F24, 16(R12)
-	WORD $0x6e22ded8 // FMUL V2, V22, V24
-	FMOVQ F24, 32(R12)
-	WORD $0x6e23ded8 // FMUL V3, V22, V24
-	FMOVQ F24, 48(R12)
-	WORD $0x6e24ded8 // FMUL V4, V22, V24
-	FMOVQ F24, 64(R12)
-	WORD $0x6e25ded8 // FMUL V5, V22, V24
-	FMOVQ F24, 80(R12)
-	WORD $0x6e26ded8 // FMUL V6, V22, V24
-	FMOVQ F24, 96(R12)
-	WORD $0x6e27ded8 // FMUL V7, V22, V24
-	FMOVQ F24, 112(R12)
-	WORD $0x6e28ded8 // FMUL V8, V22, V24
-	FMOVQ F24, 128(R12)
-	WORD $0x6e29ded8 // FMUL V9, V22, V24
-	FMOVQ F24, 144(R12)
-	WORD $0x6e2aded8 // FMUL V10, V22, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	WORD $0x6e2bded8 // FMUL V11, V22, V24
-	FMOVQ F24, 0(R12)
-	WORD $0x6e2cded8 // FMUL V12, V22, V24
-	FMOVQ F24, 16(R12)
-	WORD $0x6e2dded8 // FMUL V13, V22, V24
-	FMOVQ F24, 32(R12)
-	WORD $0x6e2eded8 // FMUL V14, V22, V24
-	FMOVQ F24, 48(R12)
-	WORD $0x6e2fded8 // FMUL V15, V22, V24
-	FMOVQ F24, 64(R12)
-	WORD $0x6e30ded8 // FMUL V16, V22, V24
-	FMOVQ F24, 80(R12)
-	WORD $0x6e31ded8 // FMUL V17, V22, V24
-	FMOVQ F24, 96(R12)
-	WORD $0x6e32ded8 // FMUL V18, V22, V24
-	FMOVQ F24, 112(R12)
-	WORD $0x6e33ded8 // FMUL V19, V22, V24
-	FMOVQ F24, 128(R12)
-	WORD $0x6e34ded8 // FMUL V20, V22, V24
-	FMOVQ F24, 144(R12)
-	WORD $0x6e35ded8 // FMUL V21, V22, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-l1286:
-	JMP l1287
-l1282:
-	TBZ $1, R4, l1288
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F24
-	WORD $0x4e20d718 // FADD V0, V24, V24
-	FMOVQ F24, 0(R12)
-	FMOVQ 16(R13), F24
-	WORD $0x4e21d718 // FADD V1, V24, V24
-	FMOVQ F24, 16(R12)
-	FMOVQ 32(R13), F24
-	WORD $0x4e22d718 // FADD V2, V24, V24
-	FMOVQ F24, 32(R12)
-	FMOVQ 48(R13), F24
-	WORD $0x4e23d718 // FADD V3, V24, V24
-	FMOVQ F24, 48(R12)
-	FMOVQ 64(R13), F24
-	WORD $0x4e24d718 // FADD V4, V24, V24
-	FMOVQ F24, 64(R12)
-	FMOVQ 80(R13), F24
-	WORD $0x4e25d718 // FADD V5, V24, V24
-	FMOVQ F24, 80(R12)
-	FMOVQ 96(R13), F24
-	WORD $0x4e26d718 // FADD V6, V24, V24
-	FMOVQ F24, 96(R12)
-	FMOVQ 112(R13), F24
-	WORD $0x4e27d718 // FADD V7, V24, V24
-	FMOVQ F24, 112(R12)
-	FMOVQ 128(R13), F24
-	WORD $0x4e28d718 // FADD V8, V24, V24
-	FMOVQ F24, 128(R12)
-	FMOVQ 144(R13), F24
-	WORD $0x4e29d718 // FADD V9, V24, V24
-	FMOVQ F24, 144(R12)
-	FMOVQ 160(R13), F24
-	WORD $0x4e2ad718 // FADD V10, V24, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F24
-	WORD $0x4e2bd718 // FADD V11, V24, V24
-	FMOVQ F24, 0(R12)
-	FMOVQ 16(R13), F24
-	WORD $0x4e2cd718 // FADD V12, V24, V24
-	FMOVQ F24, 16(R12)
-	FMOVQ 32(R13), F24
-	WORD $0x4e2dd718 // FADD V13, V24, V24
-	FMOVQ F24, 32(R12)
-	FMOVQ 48(R13), F24
-	WORD $0x4e2ed718 // FADD V14, V24, V24
-	FMOVQ F24, 48(R12)
-	FMOVQ 64(R13), F24
-	WORD $0x4e2fd718 // FADD V15, V24, V24
-	FMOVQ F24, 64(R12)
-	FMOVQ 80(R13), F24
-	WORD $0x4e30d718 // FADD V16, V24, V24
-	FMOVQ F24, 80(R12)
-	FMOVQ 96(R13), F24
-	WORD $0x4e31d718 // FADD V17, V24, V24
-	FMOVQ F24, 96(R12)
-	FMOVQ 112(R13), F24
-	WORD $0x4e32d718 // FADD V18, V24, V24
-	FMOVQ F24, 112(R12)
-	FMOVQ 128(R13), F24
-	WORD $0x4e33d718 // FADD V19, V24, V24
-	FMOVQ F24, 128(R12)
-	FMOVQ 144(R13), F24
-	WORD $0x4e34d718 // FADD V20, V24, V24
-	FMOVQ F24, 144(R12)
-	FMOVQ 160(R13), F24
-	WORD $0x4e35d718 // FADD V21, V24, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1289
-l1288:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	FMOVQ F6, 96(R12)
-	FMOVQ F7, 112(R12)
-	FMOVQ F8, 128(R12)
-	FMOVQ F9, 144(R12)
-	FMOVQ F10, 160(R12)
-	ADD R4, R12
-	FMOVQ F11, 0(R12)
-	FMOVQ F12, 16(R12)
-	FMOVQ F13, 32(R12)
-	FMOVQ F14, 48(R12)
-	FMOVQ F15, 64(R12)
-	FMOVQ F16, 80(R12)
-	FMOVQ F17, 96(R12)
-	FMOVQ F18, 112(R12)
-	FMOVQ F19, 128(R12)
-	FMOVQ F20, 144(R12)
-	FMOVQ F21, 160(R12)
-	ADD R4, R12
 l1289:
 l1287:
 	MOVD (step_a+operand_row)(R0), R19
@@ -21304,7 +20542,7 @@ l1287:
 	BNE l1275
 	RET
 
-TEXT skippingAlong12_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_b+operand_data)(R0), R8
@@ -21350,3310 +20588,11 @@ l1290:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	VEOR V20.B16, V20.B16, V20.B16
-	VEOR V21.B16, V21.B16, V21.B16
-	VEOR V22.B16, V22.B16, V22.B16
-	VEOR V23.B16, V23.B16, V23.B16
 	CBZ R1, l1291
 l1292:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
-	VLD1R (R19), [V24.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcf00 // FMLA V31, V24, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcf01 // FMLA V31, V24, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcf02 // FMLA V31, V24, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcf03 // FMLA V31, V24, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fcf04 // FMLA V31, V24, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fcf05 // FMLA V31, V24, V5
-	FMOVQ 96(R7), F31
-	WORD $0x4e3fcf06 // FMLA V31, V24, V6
-	FMOVQ 112(R7), F31
-	WORD $0x4e3fcf07 // FMLA V31, V24, V7
-	FMOVQ 128(R7), F31
-	WORD $0x4e3fcf08 // FMLA V31, V24, V8
-	FMOVQ 144(R7), F31
-	WORD $0x4e3fcf09 // FMLA V31, V24, V9
-	FMOVQ 160(R7), F31
-	WORD $0x4e3fcf0a // FMLA V31, V24, V10
-	FMOVQ 176(R7), F31
-	WORD $0x4e3fcf0b // FMLA V31, V24, V11
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1292
-l1291:
-	CBZ R2, l1293
-l1294:
-	RBIT R2, R7
-	CLZ R7, R7
-	ADD R7<<2, R9, R19
-	VLD1R (R19), [V25.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcf2c // FMLA V31, V25, V12
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcf2d // FMLA V31, V25, V13
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcf2e // FMLA V31, V25, V14
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcf2f // FMLA V31, V25, V15
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fcf30 // FMLA V31, V25, V16
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fcf31 // FMLA V31, V25, V17
-	FMOVQ 96(R7), F31
-	WORD $0x4e3fcf32 // FMLA V31, V25, V18
-	FMOVQ 112(R7), F31
-	WORD $0x4e3fcf33 // FMLA V31, V25, V19
-	FMOVQ 128(R7), F31
-	WORD $0x4e3fcf34 // FMLA V31, V25, V20
-	FMOVQ 144(R7), F31
-	WORD $0x4e3fcf35 // FMLA V31, V25, V21
-	FMOVQ 160(R7), F31
-	WORD $0x4e3fcf36 // FMLA V31, V25, V22
-	FMOVQ 176(R7), F31
-	WORD $0x4e3fcf37 // FMLA V31, V25, V23
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1294
-l1293:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1295
-l1296:
-	RBIT R4, R7
-	CLZ R7, R7
-	ADD R7<<2, R5, R19
-	VLD1R (R19), [V24.S4]
-	ADD R7<<2, R9, R19
-	VLD1R (R19), [V25.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F26
-	WORD $0x4e3acf00 // FMLA V26, V24, V0
-	WORD $0x4e3acf2c // FMLA V26, V25, V12
-	FMOVQ 16(R7), F26
-	WORD $0x4e3acf01 // FMLA V26, V24, V1
-	WORD $0x4e3acf2d // FMLA V26, V25, V13
-	FMOVQ 32(R7), F26
-	WORD $0x4e3acf02 // FMLA V26, V24, V2
-	WORD $0x4e3acf2e // FMLA V26, V25, V14
-	FMOVQ 48(R7), F26
-	WORD $0x4e3acf03 // FMLA V26, V24, V3
-	WORD $0x4e3acf2f // FMLA V26, V25, V15
-	FMOVQ 64(R7), F26
-	WORD $0x4e3acf04 // FMLA V26, V24, V4
-	WORD $0x4e3acf30 // FMLA V26, V25, V16
-	FMOVQ 80(R7), F26
-	WORD $0x4e3acf05 // FMLA V26, V24, V5
-	WORD $0x4e3acf31 // FMLA V26, V25, V17
-	FMOVQ 96(R7), F26
-	WORD $0x4e3acf06 // FMLA V26, V24, V6
-	WORD $0x4e3acf32 // FMLA V26, V25, V18
-	FMOVQ 112(R7), F26
-	WORD $0x4e3acf07 // FMLA V26, V24, V7
-	WORD $0x4e3acf33 // FMLA V26, V25, V19
-	FMOVQ 128(R7), F26
-	WORD $0x4e3acf08 // FMLA V26, V24, V8
-	WORD $0x4e3acf34 // FMLA V26, V25, V20
-	FMOVQ 144(R7), F26
-	WORD $0x4e3acf09 // FMLA V26, V24, V9
-	WORD $0x4e3acf35 // FMLA V26, V25, V21
-	FMOVQ 160(R7), F26
-	WORD $0x4e3acf0a // FMLA V26, V24, V10
-	WORD $0x4e3acf36 // FMLA V26, V25, V22
-	FMOVQ 176(R7), F26
-	WORD $0x4e3acf0b // FMLA V26, V24, V11
-	WORD $0x4e3acf37 // FMLA V26, V25, V23
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1296
-l1295:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1297
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V24.S4]
-	TBZ $1, R4, l1298
-	TBZ $2, R4, l1299
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V25.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e20cf1a // FMLA V0, V24, V26
-	FMOVQ F26, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e21cf1a // FMLA V1, V24, V26
-	FMOVQ F26, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e22cf1a // FMLA V2, V24, V26
-	FMOVQ F26, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e23cf1a // FMLA V3, V24, V26
-	FMOVQ F26, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e24cf1a // FMLA V4, V24, V26
-	FMOVQ F26, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e25cf1a // FMLA V5, V24, V26
-	FMOVQ F26, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e26cf1a // FMLA V6, V24, V26
-	FMOVQ F26, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e27cf1a // FMLA V7, V24, V26
-	FMOVQ F26, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e28cf1a // FMLA V8, V24, V26
-	FMOVQ F26, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e29cf1a // FMLA V9, V24, V26
-	FMOVQ F26, 144(R12)
-	FMOVQ 160(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e2acf1a // FMLA V10, V24, V26
-	FMOVQ F26, 160(R12)
-	FMOVQ 176(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e2bcf1a // FMLA V11, V24, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e2ccf1a // FMLA V12, V24, V26
-	FMOVQ F26, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e2dcf1a // FMLA V13, V24, V26
-	FMOVQ F26, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e2ecf1a // FMLA V14, V24, V26
-	FMOVQ F26, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e2fcf1a // FMLA V15, V24, V26
-	FMOVQ F26, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e30cf1a // FMLA V16, V24, V26
-	FMOVQ F26, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e31cf1a // FMLA V17, V24, V26
-	FMOVQ F26, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e32cf1a // FMLA V18, V24, V26
-	FMOVQ F26, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e33cf1a // FMLA V19, V24, V26
-	FMOVQ F26, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e34cf1a // FMLA V20, V24, V26
-	FMOVQ F26, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e35cf1a // FMLA V21, V24, V26
-	FMOVQ F26, 144(R12)
-	FMOVQ 160(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e36cf1a // FMLA V22, V24, V26
-	FMOVQ F26, 160(R12)
-	FMOVQ 176(R13), F31
-	WORD $0x6e3fdf3a // FMUL V31, V25, V26
-	WORD $0x4e37cf1a // FMLA V23, V24, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1300
-l1299:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F26
-	WORD $0x4e20cf1a // FMLA V0, V24, V26
-	FMOVQ F26, 0(R12)
-	FMOVQ 16(R13), F26
-	WORD $0x4e21cf1a // FMLA V1, V24, V26
-	FMOVQ F26, 16(R12)
-	FMOVQ 32(R13), F26
-	WORD $0x4e22cf1a // FMLA V2, V24, V26
-	FMOVQ F26, 32(R12)
-	FMOVQ 48(R13), F26
-	WORD $0x4e23cf1a // FMLA V3, V24, V26
-	FMOVQ F26, 48(R12)
-	FMOVQ 64(R13), F26
-	WORD $0x4e24cf1a // FMLA V4, V24, V26
-	FMOVQ F26, 64(R12)
-	FMOVQ 80(R13), F26
-	WORD $0x4e25cf1a // FMLA V5, V24, V26
-	FMOVQ F26, 80(R12)
-	FMOVQ 96(R13), F26
-	WORD $0x4e26cf1a // FMLA V6, V24, V26
-	FMOVQ F26, 96(R12)
-	FMOVQ 112(R13), F26
-	WORD $0x4e27cf1a // FMLA V7, V24, V26
-	FMOVQ F26, 112(R12)
-	FMOVQ 128(R13), F26
-	WORD $0x4e28cf1a // FMLA V8, V24, V26
-	FMOVQ F26, 128(R12)
-	FMOVQ 144(R13), F26
-	WORD $0x4e29cf1a // FMLA V9, V24, V26
-	FMOVQ F26, 144(R12)
-	FMOVQ 160(R13), F26
-	WORD $0x4e2acf1a // FMLA V10, V24, V26
-	FMOVQ F26, 160(R12)
-	FMOVQ 176(R13), F26
-	WORD $0x4e2bcf1a // FMLA V11, V24, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F26
-	WORD $0x4e2ccf1a // FMLA V12, V24, V26
-	FMOVQ F26, 0(R12)
-	FMOVQ 16(R13), F26
-	WORD $0x4e2dcf1a // FMLA V13, V24, V26
-	FMOVQ F26, 16(R12)
-	FMOVQ 32(R13), F26
-	WORD $0x4e2ecf1a // FMLA V14, V24, V26
-	FMOVQ F26, 32(R12)
-	FMOVQ 48(R13), F26
-	WORD $0x4e2fcf1a // FMLA V15, V24, V26
-	FMOVQ F26, 48(R12)
-	FMOVQ 64(R13), F26
-	WORD $0x4e30cf1a // FMLA V16, V24, V26
-	FMOVQ F26, 64(R12)
-	FMOVQ 80(R13), F26
-	WORD $0x4e31cf1a // FMLA V17, V24, V26
-	FMOVQ F26, 80(R12)
-	FMOVQ 96(R13), F26
-	WORD $0x4e32cf1a // FMLA V18, V24, V26
-	FMOVQ F26, 96(R12)
-	FMOVQ 112(R13), F26
-	WORD $0x4e33cf1a // FMLA V19, V24, V26
-	FMOVQ F26, 112(R12)
-	FMOVQ 128(R13), F26
-	WORD $0x4e34cf1a // FMLA V20, V24, V26
-	FMOVQ F26, 128(R12)
-	FMOVQ 144(R13), F26
-	WORD $0x4e35cf1a // FMLA V21, V24, V26
-	FMOVQ F26, 144(R12)
-	FMOVQ 160(R13), F26
-	WORD $0x4e36cf1a // FMLA V22, V24, V26
-	FMOVQ F26, 160(R12)
-	FMOVQ 176(R13), F26
-	WORD $0x4e37cf1a // FMLA V23, V24, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1300:
-	JMP l1301
-l1298:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20df1a // FMUL V0, V24, V26
-	FMOVQ F26, 0(R12)
-	WORD $0x6e21df1a // FMUL V1, V24, V26
-	FMOVQ F26, 16(R12)
-	WORD $0x6e22df1a // FMUL V2, V24, V26
-	FMOVQ F26, 32(R12)
-	WORD $0x6e23df1a // FMUL V3, V24, V26
-	FMOVQ F26, 48(R12)
-	WORD $0x6e24df1a // FMUL V4, V24, V26
-	FMOVQ F26, 64(R12)
-	WORD $0x6e25df1a // FMUL V5, V24, V26
-	FMOVQ F26, 80(R12)
-	WORD $0x6e26df1a // FMUL V6, V24, V26
-	FMOVQ F26, 96(R12)
-	WORD $0x6e27df1a // FMUL V7, V24, V26
-	FMOVQ F26, 112(R12)
-	WORD $0x6e28df1a // FMUL V8, V24, V26
-	FMOVQ F26, 128(R12)
-	WORD $0x6e29df1a // FMUL V9, V24, V26
-	FMOVQ F26, 144(R12)
-	WORD $0x6e2adf1a // FMUL V10, V24, V26
-	FMOVQ F26, 160(R12)
-	WORD $0x6e2bdf1a // FMUL V11, V24, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	WORD $0x6e2cdf1a // FMUL V12, V24, V26
-	FMOVQ F26, 0(R12)
-	WORD $0x6e2ddf1a // FMUL V13, V24, V26
-	FMOVQ F26, 16(R12)
-	WORD $0x6e2edf1a // FMUL V14, V24, V26
-	FMOVQ F26, 32(R12)
-	WORD $0x6e2fdf1a // FMUL V15, V24, V26
-	FMOVQ F26, 48(R12)
-	WORD $0x6e30df1a // FMUL V16, V24, V26
-	FMOVQ F26, 64(R12)
-	WORD $0x6e31df1a // FMUL V17, V24, V26
-	FMOVQ F26, 80(R12)
-	WORD $0x6e32df1a // FMUL V18, V24, V26
-	FMOVQ F26, 96(R12)
-	WORD $0x6e33df1a // FMUL V19, V24, V26
-	FMOVQ F26, 112(R12)
-	WORD $0x6e34df1a // FMUL V20, V24, V26
-	FMOVQ F26, 128(R12)
-	WORD $0x6e35df1a // FMUL V21, V24, V26
-	FMOVQ F26, 144(R12)
-	WORD $0x6e36df1a // FMUL V22, V24, V26
-	FMOVQ F26, 160(R12)
-	WORD $0x6e37df1a // FMUL V23, V24, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-l1301:
-	JMP l1302
-l1297:
-	TBZ $1, R4, l1303
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F26
-	WORD $0x4e20d75a // FADD V0, V26, V26
-	FMOVQ F26, 0(R12)
-	FMOVQ 16(R13), F26
-	WORD $0x4e21d75a // FADD V1, V26, V26
-	FMOVQ F26, 16(R12)
-	FMOVQ 32(R13), F26
-	WORD $0x4e22d75a // FADD V2, V26, V26
-	FMOVQ F26, 32(R12)
-	FMOVQ 48(R13), F26
-	WORD $0x4e23d75a // FADD V3, V26, V26
-	FMOVQ F26, 48(R12)
-	FMOVQ 64(R13), F26
-	WORD $0x4e24d75a // FADD V4, V26, V26
-	FMOVQ F26, 64(R12)
-	FMOVQ 80(R13), F26
-	WORD $0x4e25d75a // FADD V5, V26, V26
-	FMOVQ F26, 80(R12)
-	FMOVQ 96(R13), F26
-	WORD $0x4e26d75a // FADD V6, V26, V26
-	FMOVQ F26, 96(R12)
-	FMOVQ 112(R13), F26
-	WORD $0x4e27d75a // FADD V7, V26, V26
-	FMOVQ F26, 112(R12)
-	FMOVQ 128(R13), F26
-	WORD $0x4e28d75a // FADD V8, V26, V26
-	FMOVQ F26, 128(R12)
-	FMOVQ 144(R13), F26
-	WORD $0x4e29d75a // FADD V9, V26, V26
-	FMOVQ F26, 144(R12)
-	FMOVQ 160(R13), F26
-	WORD $0x4e2ad75a // FADD V10, V26, V26
-	FMOVQ F26, 160(R12)
-	FMOVQ 176(R13), F26
-	WORD $0x4e2bd75a // FADD V11, V26, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F26
-	WORD $0x4e2cd75a // FADD V12, V26, V26
-	FMOVQ F26, 0(R12)
-	FMOVQ 16(R13), F26
-	WORD $0x4e2dd75a // FADD V13, V26, V26
-	FMOVQ F26, 16(R12)
-	FMOVQ 32(R13), F26
-	WORD $0x4e2ed75a // FADD V14, V26, V26
-	FMOVQ F26, 32(R12)
-	FMOVQ 48(R13), F26
-	WORD $0x4e2fd75a // FADD V15, V26, V26
-	FMOVQ F26, 48(R12)
-	FMOVQ 64(R13), F26
-	WORD $0x4e30d75a // FADD V16, V26, V26
-	FMOVQ F26, 64(R12)
-	FMOVQ 80(R13), F26
-	WORD $0x4e31d75a // FADD V17, V26, V26
-	FMOVQ F26, 80(R12)
-	FMOVQ 96(R13), F26
-	WORD $0x4e32d75a // FADD V18, V26, V26
-	FMOVQ F26, 96(R12)
-	FMOVQ 112(R13), F26
-	WORD $0x4e33d75a // FADD V19, V26, V26
-	FMOVQ F26, 112(R12)
-	FMOVQ 128(R13), F26
-	WORD $0x4e34d75a // FADD V20, V26, V26
-	FMOVQ F26, 128(R12)
-	FMOVQ 144(R13), F26
-	WORD $0x4e35d75a // FADD V21, V26, V26
-	FMOVQ F26, 144(R12)
-	FMOVQ 160(R13), F26
-	WORD $0x4e36d75a // FADD V22, V26, V26
-	FMOVQ F26, 160(R12)
-	FMOVQ 176(R13), F26
-	WORD $0x4e37d75a // FADD V23, V26, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1304
-l1303:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	FMOVQ F6, 96(R12)
-	FMOVQ F7, 112(R12)
-	FMOVQ F8, 128(R12)
-	FMOVQ F9, 144(R12)
-	FMOVQ F10, 160(R12)
-	FMOVQ F11, 176(R12)
-	ADD R4, R12
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVQ F14, 32(R12)
-	FMOVQ F15, 48(R12)
-	FMOVQ F16, 64(R12)
-	FMOVQ F17, 80(R12)
-	FMOVQ F18, 96(R12)
-	FMOVQ F19, 112(R12)
-	FMOVQ F20, 128(R12)
-	FMOVQ F21, 144(R12)
-	FMOVQ F22, 160(R12)
-	FMOVQ F23, 176(R12)
-	ADD R4, R12
-l1304:
-l1302:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1290
-	RET
-
-TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1305:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l1306
-l1307:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V2.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcc40 // FMLA V31, V2, V0
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1307
-l1306:
-	CBZ R2, l1308
-l1309:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V3.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcc61 // FMLA V31, V3, V1
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1309
-l1308:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1310
-l1311:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V2.S4]
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V3.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F4
-	WORD $0x4e24cc40 // FMLA V4, V2, V0
-	WORD $0x4e24cc61 // FMLA V4, V3, V1
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1311
-l1310:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1312
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l1313
-	TBZ $2, R4, l1314
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V3.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdc64 // FMUL V31, V3, V4
-	WORD $0x4e20cc44 // FMLA V0, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdc64 // FMUL V31, V3, V4
-	WORD $0x4e21cc44 // FMLA V1, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1315
-l1314:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F4
-	WORD $0x4e20cc44 // FMLA V0, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F4
-	WORD $0x4e21cc44 // FMLA V1, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1315:
-	JMP l1316
-l1313:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20dc44 // FMUL V0, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	WORD $0x6e21dc44 // FMUL V1, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-l1316:
-	JMP l1317
-l1312:
-	TBZ $1, R4, l1318
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F4
-	WORD $0x4e20d484 // FADD V0, V4, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F4
-	WORD $0x4e21d484 // FADD V1, V4, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1319
-l1318:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	ADD R4, R12
-	FMOVQ F1, 0(R12)
-	ADD R4, R12
-l1319:
-l1317:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1305
-	RET
-
-TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1320:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l1321
-l1322:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V4.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcc80 // FMLA V31, V4, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcc81 // FMLA V31, V4, V1
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1322
-l1321:
-	CBZ R2, l1323
-l1324:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V5.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcca2 // FMLA V31, V5, V2
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcca3 // FMLA V31, V5, V3
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1324
-l1323:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1325
-l1326:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V4.S4]
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V5.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F6
-	WORD $0x4e26cc80 // FMLA V6, V4, V0
-	WORD $0x4e26cca2 // FMLA V6, V5, V2
-	FMOVQ 16(R7), F6
-	WORD $0x4e26cc81 // FMLA V6, V4, V1
-	WORD $0x4e26cca3 // FMLA V6, V5, V3
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1326
-l1325:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1327
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l1328
-	TBZ $2, R4, l1329
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V5.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e20cc86 // FMLA V0, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e21cc86 // FMLA V1, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e22cc86 // FMLA V2, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e23cc86 // FMLA V3, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1330
-l1329:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F6
-	WORD $0x4e20cc86 // FMLA V0, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e21cc86 // FMLA V1, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F6
-	WORD $0x4e22cc86 // FMLA V2, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e23cc86 // FMLA V3, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1330:
-	JMP l1331
-l1328:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20dc86 // FMUL V0, V4, V6
-	FMOVQ F6, 0(R12)
-	WORD $0x6e21dc86 // FMUL V1, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	WORD $0x6e22dc86 // FMUL V2, V4, V6
-	FMOVQ F6, 0(R12)
-	WORD $0x6e23dc86 // FMUL V3, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-l1331:
-	JMP l1332
-l1327:
-	TBZ $1, R4, l1333
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F6
-	WORD $0x4e20d4c6 // FADD V0, V6, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e21d4c6 // FADD V1, V6, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F6
-	WORD $0x4e22d4c6 // FADD V2, V6, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e23d4c6 // FADD V3, V6, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1334
-l1333:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	ADD R4, R12
-	FMOVQ F2, 0(R12)
-	FMOVQ F3, 16(R12)
-	ADD R4, R12
-l1334:
-l1332:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1320
-	RET
-
-TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1335:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l1336
-l1337:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V6.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fccc0 // FMLA V31, V6, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fccc1 // FMLA V31, V6, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fccc2 // FMLA V31, V6, V2
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1337
-l1336:
-	CBZ R2, l1338
-l1339:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V7.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcce3 // FMLA V31, V7, V3
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcce4 // FMLA V31, V7, V4
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcce5 // FMLA V31, V7, V5
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1339
-l1338:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1340
-l1341:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V6.S4]
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V7.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F8
-	WORD $0x4e28ccc0 // FMLA V8, V6, V0
-	WORD $0x4e28cce3 // FMLA V8, V7, V3
-	FMOVQ 16(R7), F8
-	WORD $0x4e28ccc1 // FMLA V8, V6, V1
-	WORD $0x4e28cce4 // FMLA V8, V7, V4
-	FMOVQ 32(R7), F8
-	WORD $0x4e28ccc2 // FMLA V8, V6, V2
-	WORD $0x4e28cce5 // FMLA V8, V7, V5
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1341
-l1340:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1342
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l1343
-	TBZ $2, R4, l1344
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e20ccc8 // FMLA V0, V6, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e21ccc8 // FMLA V1, V6, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e22ccc8 // FMLA V2, V6, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e23ccc8 // FMLA V3, V6, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e24ccc8 // FMLA V4, V6, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e25ccc8 // FMLA V5, V6, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1345
-l1344:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F8
-	WORD $0x4e20ccc8 // FMLA V0, V6, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F8
-	WORD $0x4e21ccc8 // FMLA V1, V6, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F8
-	WORD $0x4e22ccc8 // FMLA V2, V6, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F8
-	WORD $0x4e23ccc8 // FMLA V3, V6, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F8
-	WORD $0x4e24ccc8 // FMLA V4, V6, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F8
-	WORD $0x4e25ccc8 // FMLA V5, V6, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1345:
-	JMP l1346
-l1343:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20dcc8 // FMUL V0, V6, V8
-	FMOVQ F8, 0(R12)
-	WORD $0x6e21dcc8 // FMUL V1, V6, V8
-	FMOVQ F8, 16(R12)
-	WORD $0x6e22dcc8 // FMUL V2, V6, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	WORD $0x6e23dcc8 // FMUL V3, V6, V8
-	FMOVQ F8, 0(R12)
-	WORD $0x6e24dcc8 // FMUL V4, V6, V8
-	FMOVQ F8, 16(R12)
-	WORD $0x6e25dcc8 // FMUL V5, V6, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-l1346:
-	JMP l1347
-l1342:
-	TBZ $1, R4, l1348
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F8
-	WORD $0x4e20d508 // FADD V0, V8, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F8
-	WORD $0x4e21d508 // FADD V1, V8, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F8
-	WORD $0x4e22d508 // FADD V2, V8, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F8
-	WORD $0x4e23d508 // FADD V3, V8, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F8
-	WORD $0x4e24d508 // FADD V4, V8, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F8
-	WORD $0x4e25d508 // FADD V5, V8, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1349
-l1348:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	ADD R4, R12
-	FMOVQ F3, 0(R12)
-	FMOVQ F4, 16(R12)
-	FMOVQ F5, 32(R12)
-	ADD R4, R12
-l1349:
-l1347:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1335
-	RET
-
-TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1350:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l1351
-l1352:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V8.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcd00 // FMLA V31, V8, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcd01 // FMLA V31, V8, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcd02 // FMLA V31, V8, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcd03 // FMLA V31, V8, V3
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1352
-l1351:
-	CBZ R2, l1353
-l1354:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V9.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcd24 // FMLA V31, V9, V4
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcd25 // FMLA V31, V9, V5
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcd26 // FMLA V31, V9, V6
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcd27 // FMLA V31, V9, V7
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1354
-l1353:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1355
-l1356:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V8.S4]
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V9.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F10
-	WORD $0x4e2acd00 // FMLA V10, V8, V0
-	WORD $0x4e2acd24 // FMLA V10, V9, V4
-	FMOVQ 16(R7), F10
-	WORD $0x4e2acd01 // FMLA V10, V8, V1
-	WORD $0x4e2acd25 // FMLA V10, V9, V5
-	FMOVQ 32(R7), F10
-	WORD $0x4e2acd02 // FMLA V10, V8, V2
-	WORD $0x4e2acd26 // FMLA V10, V9, V6
-	FMOVQ 48(R7), F10
-	WORD $0x4e2acd03 // FMLA V10, V8, V3
-	WORD $0x4e2acd27 // FMLA V10, V9, V7
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1356
-l1355:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1357
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l1358
-	TBZ $2, R4, l1359
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e20cd0a // FMLA V0, V8, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e21cd0a // FMLA V1, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e22cd0a // FMLA V2, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e23cd0a // FMLA V3, V8, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e24cd0a // FMLA V4, V8, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e25cd0a // FMLA V5, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e26cd0a // FMLA V6, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e27cd0a // FMLA V7, V8, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1360
-l1359:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F10
-	WORD $0x4e20cd0a // FMLA V0, V8, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e21cd0a // FMLA V1, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e22cd0a // FMLA V2, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e23cd0a // FMLA V3, V8, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F10
-	WORD $0x4e24cd0a // FMLA V4, V8, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e25cd0a // FMLA V5, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e26cd0a // FMLA V6, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e27cd0a // FMLA V7, V8, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1360:
-	JMP l1361
-l1358:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20dd0a // FMUL V0, V8, V10
-	FMOVQ F10, 0(R12)
-	WORD $0x6e21dd0a // FMUL V1, V8, V10
-	FMOVQ F10, 16(R12)
-	WORD $0x6e22dd0a // FMUL V2, V8, V10
-	FMOVQ F10, 32(R12)
-	WORD $0x6e23dd0a // FMUL V3, V8, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	WORD $0x6e24dd0a // FMUL V4, V8, V10
-	FMOVQ F10, 0(R12)
-	WORD $0x6e25dd0a // FMUL V5, V8, V10
-	FMOVQ F10, 16(R12)
-	WORD $0x6e26dd0a // FMUL V6, V8, V10
-	FMOVQ F10, 32(R12)
-	WORD $0x6e27dd0a // FMUL V7, V8, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-l1361:
-	JMP l1362
-l1357:
-	TBZ $1, R4, l1363
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F10
-	WORD $0x4e20d54a // FADD V0, V10, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e21d54a // FADD V1, V10, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e22d54a // FADD V2, V10, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e23d54a // FADD V3, V10, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F10
-	WORD $0x4e24d54a // FADD V4, V10, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e25d54a // FADD V5, V10, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e26d54a // FADD V6, V10, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e27d54a // FADD V7, V10, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1364
-l1363:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	ADD R4, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F7, 48(R12)
-	ADD R4, R12
-l1364:
-l1362:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1350
-	RET
-
-TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1365:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l1366
-l1367:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V10.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcd40 // FMLA V31, V10, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcd41 // FMLA V31, V10, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcd42 // FMLA V31, V10, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcd43 // FMLA V31, V10, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fcd44 // FMLA V31, V10, V4
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1367
-l1366:
-	CBZ R2, l1368
-l1369:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V11.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcd65 // FMLA V31, V11, V5
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcd66 // FMLA V31, V11, V6
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcd67 // FMLA V31, V11, V7
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcd68 // FMLA V31, V11, V8
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fcd69 // FMLA V31, V11, V9
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1369
-l1368:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1370
-l1371:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V10.S4]
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V11.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4e2ccd40 // FMLA V12, V10, V0
-	WORD $0x4e2ccd65 // FMLA V12, V11, V5
-	FMOVQ 16(R7), F12
-	WORD $0x4e2ccd41 // FMLA V12, V10, V1
-	WORD $0x4e2ccd66 // FMLA V12, V11, V6
-	FMOVQ 32(R7), F12
-	WORD $0x4e2ccd42 // FMLA V12, V10, V2
-	WORD $0x4e2ccd67 // FMLA V12, V11, V7
-	FMOVQ 48(R7), F12
-	WORD $0x4e2ccd43 // FMLA V12, V10, V3
-	WORD $0x4e2ccd68 // FMLA V12, V11, V8
-	FMOVQ 64(R7), F12
-	WORD $0x4e2ccd44 // FMLA V12, V10, V4
-	WORD $0x4e2ccd69 // FMLA V12, V11, V9
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1371
-l1370:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1372
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V10.S4]
-	TBZ $1, R4, l1373
-	TBZ $2, R4, l1374
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V11.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e20cd4c // FMLA V0, V10, V12
-	FMOVQ F12, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e21cd4c // FMLA V1, V10, V12
-	FMOVQ F12, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e22cd4c // FMLA V2, V10, V12
-	FMOVQ F12, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e23cd4c // FMLA V3, V10, V12
-	FMOVQ F12, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e24cd4c // FMLA V4, V10, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e25cd4c // FMLA V5, V10, V12
-	FMOVQ F12, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e26cd4c // FMLA V6, V10, V12
-	FMOVQ F12, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e27cd4c // FMLA V7, V10, V12
-	FMOVQ F12, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e28cd4c // FMLA V8, V10, V12
-	FMOVQ F12, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e29cd4c // FMLA V9, V10, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1375
-l1374:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F12
-	WORD $0x4e20cd4c // FMLA V0, V10, V12
-	FMOVQ F12, 0(R12)
-	FMOVQ 16(R13), F12
-	WORD $0x4e21cd4c // FMLA V1, V10, V12
-	FMOVQ F12, 16(R12)
-	FMOVQ 32(R13), F12
-	WORD $0x4e22cd4c // FMLA V2, V10, V12
-	FMOVQ F12, 32(R12)
-	FMOVQ 48(R13), F12
-	WORD $0x4e23cd4c // FMLA V3, V10, V12
-	FMOVQ F12, 48(R12)
-	FMOVQ 64(R13), F12
-	WORD $0x4e24cd4c // FMLA V4, V10, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F12
-	WORD $0x4e25cd4c // FMLA V5, V10, V12
-	FMOVQ F12, 0(R12)
-	FMOVQ 16(R13), F12
-	WORD $0x4e26cd4c // FMLA V6, V10, V12
-	FMOVQ F12, 16(R12)
-	FMOVQ 32(R13), F12
-	WORD $0x4e27cd4c // FMLA V7, V10, V12
-	FMOVQ F12, 32(R12)
-	FMOVQ 48(R13), F12
-	WORD $0x4e28cd4c // FMLA V8, V10, V12
-	FMOVQ F12, 48(R12)
-	FMOVQ 64(R13), F12
-	WORD $0x4e29cd4c // FMLA V9, V10, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1375:
-	JMP l1376
-l1373:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20dd4c // FMUL V0, V10, V12
-	FMOVQ F12, 0(R12)
-	WORD $0x6e21dd4c // FMUL V1, V10, V12
-	FMOVQ F12, 16(R12)
-	WORD $0x6e22dd4c // FMUL V2, V10, V12
-	FMOVQ F12, 32(R12)
-	WORD $0x6e23dd4c // FMUL V3, V10, V12
-	FMOVQ F12, 48(R12)
-	WORD $0x6e24dd4c // FMUL V4, V10, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	WORD $0x6e25dd4c // FMUL V5, V10, V12
-	FMOVQ F12, 0(R12)
-	WORD $0x6e26dd4c // FMUL V6, V10, V12
-	FMOVQ F12, 16(R12)
-	WORD $0x6e27dd4c // FMUL V7, V10, V12
-	FMOVQ F12, 32(R12)
-	WORD $0x6e28dd4c // FMUL V8, V10, V12
-	FMOVQ F12, 48(R12)
-	WORD $0x6e29dd4c // FMUL V9, V10, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-l1376:
-	JMP l1377
-l1372:
-	TBZ $1, R4, l1378
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F12
-	WORD $0x4e20d58c // FADD V0, V12, V12
-	FMOVQ F12, 0(R12)
-	FMOVQ 16(R13), F12
-	WORD $0x4e21d58c // FADD V1, V12, V12
-	FMOVQ F12, 16(R12)
-	FMOVQ 32(R13), F12
-	WORD $0x4e22d58c // FADD V2, V12, V12
-	FMOVQ F12, 32(R12)
-	FMOVQ 48(R13), F12
-	WORD $0x4e23d58c // FADD V3, V12, V12
-	FMOVQ F12, 48(R12)
-	FMOVQ 64(R13), F12
-	WORD $0x4e24d58c // FADD V4, V12, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F12
-	WORD $0x4e25d58c // FADD V5, V12, V12
-	FMOVQ F12, 0(R12)
-	FMOVQ 16(R13), F12
-	WORD $0x4e26d58c // FADD V6, V12, V12
-	FMOVQ F12, 16(R12)
-	FMOVQ 32(R13), F12
-	WORD $0x4e27d58c // FADD V7, V12, V12
-	FMOVQ F12, 32(R12)
-	FMOVQ 48(R13), F12
-	WORD $0x4e28d58c // FADD V8, V12, V12
-	FMOVQ F12, 48(R12)
-	FMOVQ 64(R13), F12
-	WORD $0x4e29d58c // FADD V9, V12, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1379
-l1378:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	ADD R4, R12
-	FMOVQ F5, 0(R12)
-	FMOVQ F6, 16(R12)
-	FMOVQ F7, 32(R12)
-	FMOVQ F8, 48(R12)
-	FMOVQ F9, 64(R12)
-	ADD R4, R12
-l1379:
-l1377:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1365
-	RET
-
-TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1380:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l1381
-l1382:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V12.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcd80 // FMLA V31, V12, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcd81 // FMLA V31, V12, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcd82 // FMLA V31, V12, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcd83 // FMLA V31, V12, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fcd84 // FMLA V31, V12, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fcd85 // FMLA V31, V12, V5
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1382
-l1381:
-	CBZ R2, l1383
-l1384:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V13.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcda6 // FMLA V31, V13, V6
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcda7 // FMLA V31, V13, V7
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcda8 // FMLA V31, V13, V8
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcda9 // FMLA V31, V13, V9
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fcdaa // FMLA V31, V13, V10
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fcdab // FMLA V31, V13, V11
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1384
-l1383:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1385
-l1386:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V12.S4]
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V13.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F14
-	WORD $0x4e2ecd80 // FMLA V14, V12, V0
-	WORD $0x4e2ecda6 // FMLA V14, V13, V6
-	FMOVQ 16(R7), F14
-	WORD $0x4e2ecd81 // FMLA V14, V12, V1
-	WORD $0x4e2ecda7 // FMLA V14, V13, V7
-	FMOVQ 32(R7), F14
-	WORD $0x4e2ecd82 // FMLA V14, V12, V2
-	WORD $0x4e2ecda8 // FMLA V14, V13, V8
-	FMOVQ 48(R7), F14
-	WORD $0x4e2ecd83 // FMLA V14, V12, V3
-	WORD $0x4e2ecda9 // FMLA V14, V13, V9
-	FMOVQ 64(R7), F14
-	WORD $0x4e2ecd84 // FMLA V14, V12, V4
-	WORD $0x4e2ecdaa // FMLA V14, V13, V10
-	FMOVQ 80(R7), F14
-	WORD $0x4e2ecd85 // FMLA V14, V12, V5
-	WORD $0x4e2ecdab // FMLA V14, V13, V11
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1386
-l1385:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1387
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l1388
-	TBZ $2, R4, l1389
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V13.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e20cd8e // FMLA V0, V12, V14
-	FMOVQ F14, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e21cd8e // FMLA V1, V12, V14
-	FMOVQ F14, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e22cd8e // FMLA V2, V12, V14
-	FMOVQ F14, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e23cd8e // FMLA V3, V12, V14
-	FMOVQ F14, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e24cd8e // FMLA V4, V12, V14
-	FMOVQ F14, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e25cd8e // FMLA V5, V12, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e26cd8e // FMLA V6, V12, V14
-	FMOVQ F14, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e27cd8e // FMLA V7, V12, V14
-	FMOVQ F14, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e28cd8e // FMLA V8, V12, V14
-	FMOVQ F14, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e29cd8e // FMLA V9, V12, V14
-	FMOVQ F14, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e2acd8e // FMLA V10, V12, V14
-	FMOVQ F14, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e2bcd8e // FMLA V11, V12, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1390
-l1389:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F14
-	WORD $0x4e20cd8e // FMLA V0, V12, V14
-	FMOVQ F14, 0(R12)
-	FMOVQ 16(R13), F14
-	WORD $0x4e21cd8e // FMLA V1, V12, V14
-	FMOVQ F14, 16(R12)
-	FMOVQ 32(R13), F14
-	WORD $0x4e22cd8e // FMLA V2, V12, V14
-	FMOVQ F14, 32(R12)
-	FMOVQ 48(R13), F14
-	WORD $0x4e23cd8e // FMLA V3, V12, V14
-	FMOVQ F14, 48(R12)
-	FMOVQ 64(R13), F14
-	WORD $0x4e24cd8e // FMLA V4, V12, V14
-	FMOVQ F14, 64(R12)
-	FMOVQ 80(R13), F14
-	WORD $0x4e25cd8e // FMLA V5, V12, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e26cd8e // FMLA V6, V12, V14
-	FMOVQ F14, 0(R12)
-	FMOVQ 16(R13), F14
-	WORD $0x4e27cd8e // FMLA V7, V12, V14
-	FMOVQ F14, 16(R12)
-	FMOVQ 32(R13), F14
-	WORD $0x4e28cd8e // FMLA V8, V12, V14
-	FMOVQ F14, 32(R12)
-	FMOVQ 48(R13), F14
-	WORD $0x4e29cd8e // FMLA V9, V12, V14
-	FMOVQ F14, 48(R12)
-	FMOVQ 64(R13), F14
-	WORD $0x4e2acd8e // FMLA V10, V12, V14
-	FMOVQ F14, 64(R12)
-	FMOVQ 80(R13), F14
-	WORD $0x4e2bcd8e // FMLA V11, V12, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1390:
-	JMP l1391
-l1388:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20dd8e // FMUL V0, V12, V14
-	FMOVQ F14, 0(R12)
-	WORD $0x6e21dd8e // FMUL V1, V12, V14
-	FMOVQ F14, 16(R12)
-	WORD $0x6e22dd8e // FMUL V2, V12, V14
-	FMOVQ F14, 32(R12)
-	WORD $0x6e23dd8e // FMUL V3, V12, V14
-	FMOVQ F14, 48(R12)
-	WORD $0x6e24dd8e // FMUL V4, V12, V14
-	FMOVQ F14, 64(R12)
-	WORD $0x6e25dd8e // FMUL V5, V12, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	WORD $0x6e26dd8e // FMUL V6, V12, V14
-	FMOVQ F14, 0(R12)
-	WORD $0x6e27dd8e // FMUL V7, V12, V14
-	FMOVQ F14, 16(R12)
-	WORD $0x6e28dd8e // FMUL V8, V12, V14
-	FMOVQ F14, 32(R12)
-	WORD $0x6e29dd8e // FMUL V9, V12, V14
-	FMOVQ F14, 48(R12)
-	WORD $0x6e2add8e // FMUL V10, V12, V14
-	FMOVQ F14, 64(R12)
-	WORD $0x6e2bdd8e // FMUL V11, V12, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-l1391:
-	JMP l1392
-l1387:
-	TBZ $1, R4, l1393
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F14
-	WORD $0x4e20d5ce // FADD V0, V14, V14
-	FMOVQ F14, 0(R12)
-	FMOVQ 16(R13), F14
-	WORD $0x4e21d5ce // FADD V1, V14, V14
-	FMOVQ F14, 16(R12)
-	FMOVQ 32(R13), F14
-	WORD $0x4e22d5ce // FADD V2, V14, V14
-	FMOVQ F14, 32(R12)
-	FMOVQ 48(R13), F14
-	WORD $0x4e23d5ce // FADD V3, V14, V14
-	FMOVQ F14, 48(R12)
-	FMOVQ 64(R13), F14
-	WORD $0x4e24d5ce // FADD V4, V14, V14
-	FMOVQ F14, 64(R12)
-	FMOVQ 80(R13), F14
-	WORD $0x4e25d5ce // FADD V5, V14, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e26d5ce // FADD V6, V14, V14
-	FMOVQ F14, 0(R12)
-	FMOVQ 16(R13), F14
-	WORD $0x4e27d5ce // FADD V7, V14, V14
-	FMOVQ F14, 16(R12)
-	FMOVQ 32(R13), F14
-	WORD $0x4e28d5ce // FADD V8, V14, V14
-	FMOVQ F14, 32(R12)
-	FMOVQ 48(R13), F14
-	WORD $0x4e29d5ce // FADD V9, V14, V14
-	FMOVQ F14, 48(R12)
-	FMOVQ 64(R13), F14
-	WORD $0x4e2ad5ce // FADD V10, V14, V14
-	FMOVQ F14, 64(R12)
-	FMOVQ 80(R13), F14
-	WORD $0x4e2bd5ce // FADD V11, V14, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1394
-l1393:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	ADD R4, R12
-	FMOVQ F6, 0(R12)
-	FMOVQ F7, 16(R12)
-	FMOVQ F8, 32(R12)
-	FMOVQ F9, 48(R12)
-	FMOVQ F10, 64(R12)
-	FMOVQ F11, 80(R12)
-	ADD R4, R12
-l1394:
-l1392:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1380
-	RET
-
-TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1395:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l1396
-l1397:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V14.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcdc0 // FMLA V31, V14, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcdc1 // FMLA V31, V14, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcdc2 // FMLA V31, V14, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcdc3 // FMLA V31, V14, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fcdc4 // FMLA V31, V14, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fcdc5 // FMLA V31, V14, V5
-	FMOVQ 96(R7), F31
-	WORD $0x4e3fcdc6 // FMLA V31, V14, V6
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1397
-l1396:
-	CBZ R2, l1398
-l1399:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V15.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fcde7 // FMLA V31, V15, V7
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fcde8 // FMLA V31, V15, V8
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fcde9 // FMLA V31, V15, V9
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fcdea // FMLA V31, V15, V10
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fcdeb // FMLA V31, V15, V11
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fcdec // FMLA V31, V15, V12
-	FMOVQ 96(R7), F31
-	WORD $0x4e3fcded // FMLA V31, V15, V13
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1399
-l1398:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1400
-l1401:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V14.S4]
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V15.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F16
-	WORD $0x4e30cdc0 // FMLA V16, V14, V0
-	WORD $0x4e30cde7 // FMLA V16, V15, V7
-	FMOVQ 16(R7), F16
-	WORD $0x4e30cdc1 // FMLA V16, V14, V1
-	WORD $0x4e30cde8 // FMLA V16, V15, V8
-	FMOVQ 32(R7), F16
-	WORD $0x4e30cdc2 // FMLA V16, V14, V2
-	WORD $0x4e30cde9 // FMLA V16, V15, V9
-	FMOVQ 48(R7), F16
-	WORD $0x4e30cdc3 // FMLA V16, V14, V3
-	WORD $0x4e30cdea // FMLA V16, V15, V10
-	FMOVQ 64(R7), F16
-	WORD $0x4e30cdc4 // FMLA V16, V14, V4
-	WORD $0x4e30cdeb // FMLA V16, V15, V11
-	FMOVQ 80(R7), F16
-	WORD $0x4e30cdc5 // FMLA V16, V14, V5
-	WORD $0x4e30cdec // FMLA V16, V15, V12
-	FMOVQ 96(R7), F16
-	WORD $0x4e30cdc6 // FMLA V16, V14, V6
-	WORD $0x4e30cded // FMLA V16, V15, V13
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1401
-l1400:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1402
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V14.S4]
-	TBZ $1, R4, l1403
-	TBZ $2, R4, l1404
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V15.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e20cdd0 // FMLA V0, V14, V16
-	FMOVQ F16, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e21cdd0 // FMLA V1, V14, V16
-	FMOVQ F16, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e22cdd0 // FMLA V2, V14, V16
-	FMOVQ F16, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e23cdd0 // FMLA V3, V14, V16
-	FMOVQ F16, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e24cdd0 // FMLA V4, V14, V16
-	FMOVQ F16, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e25cdd0 // FMLA V5, V14, V16
-	FMOVQ F16, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e26cdd0 // FMLA V6, V14, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e27cdd0 // FMLA V7, V14, V16
-	FMOVQ F16, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e28cdd0 // FMLA V8, V14, V16
-	FMOVQ F16, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e29cdd0 // FMLA V9, V14, V16
-	FMOVQ F16, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e2acdd0 // FMLA V10, V14, V16
-	FMOVQ F16, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e2bcdd0 // FMLA V11, V14, V16
-	FMOVQ F16, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e2ccdd0 // FMLA V12, V14, V16
-	FMOVQ F16, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fddf0 // FMUL V31, V15, V16
-	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1405
-l1404:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F16
-	WORD $0x4e20cdd0 // FMLA V0, V14, V16
-	FMOVQ F16, 0(R12)
-	FMOVQ 16(R13), F16
-	WORD $0x4e21cdd0 // FMLA V1, V14, V16
-	FMOVQ F16, 16(R12)
-	FMOVQ 32(R13), F16
-	WORD $0x4e22cdd0 // FMLA V2, V14, V16
-	FMOVQ F16, 32(R12)
-	FMOVQ 48(R13), F16
-	WORD $0x4e23cdd0 // FMLA V3, V14, V16
-	FMOVQ F16, 48(R12)
-	FMOVQ 64(R13), F16
-	WORD $0x4e24cdd0 // FMLA V4, V14, V16
-	FMOVQ F16, 64(R12)
-	FMOVQ 80(R13), F16
-	WORD $0x4e25cdd0 // FMLA V5, V14, V16
-	FMOVQ F16, 80(R12)
-	FMOVQ 96(R13), F16
-	WORD $0x4e26cdd0 // FMLA V6, V14, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e27cdd0 // FMLA V7, V14, V16
-	FMOVQ F16, 0(R12)
-	FMOVQ 16(R13), F16
-	WORD $0x4e28cdd0 // FMLA V8, V14, V16
-	FMOVQ F16, 16(R12)
-	FMOVQ 32(R13), F16
-	WORD $0x4e29cdd0 // FMLA V9, V14, V16
-	FMOVQ F16, 32(R12)
-	FMOVQ 48(R13), F16
-	WORD $0x4e2acdd0 // FMLA V10, V14, V16
-	FMOVQ F16, 48(R12)
-	FMOVQ 64(R13), F16
-	WORD $0x4e2bcdd0 // FMLA V11, V14, V16
-	FMOVQ F16, 64(R12)
-	FMOVQ 80(R13), F16
-	WORD $0x4e2ccdd0 // FMLA V12, V14, V16
-	FMOVQ F16, 80(R12)
-	FMOVQ 96(R13), F16
-	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1405:
-	JMP l1406
-l1403:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20ddd0 // FMUL V0, V14, V16
-	FMOVQ F16, 0(R12)
-	WORD $0x6e21ddd0 // FMUL V1, V14, V16
-	FMOVQ F16, 16(R12)
-	WORD $0x6e22ddd0 // FMUL V2, V14, V16
-	FMOVQ F16, 32(R12)
-	WORD $0x6e23ddd0 // FMUL V3, V14, V16
-	FMOVQ F16, 48(R12)
-	WORD $0x6e24ddd0 // FMUL V4, V14, V16
-	FMOVQ F16, 64(R12)
-	WORD $0x6e25ddd0 // FMUL V5, V14, V16
-	FMOVQ F16, 80(R12)
-	WORD $0x6e26ddd0 // FMUL V6, V14, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	WORD $0x6e27ddd0 // FMUL V7, V14, V16
-	FMOVQ F16, 0(R12)
-	WORD $0x6e28ddd0 // FMUL V8, V14, V16
-	FMOVQ F16, 16(R12)
-	WORD $0x6e29ddd0 // FMUL V9, V14, V16
-	FMOVQ F16, 32(R12)
-	WORD $0x6e2addd0 // FMUL V10, V14, V16
-	FMOVQ F16, 48(R12)
-	WORD $0x6e2bddd0 // FMUL V11, V14, V16
-	FMOVQ F16, 64(R12)
-	WORD $0x6e2cddd0 // FMUL V12, V14, V16
-	FMOVQ F16, 80(R12)
-	WORD $0x6e2dddd0 // FMUL V13, V14, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-l1406:
-	JMP l1407
-l1402:
-	TBZ $1, R4, l1408
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F16
-	WORD $0x4e20d610 // FADD V0, V16, V16
-	FMOVQ F16, 0(R12)
-	FMOVQ 16(R13), F16
-	WORD $0x4e21d610 // FADD V1, V16, V16
-	FMOVQ F16, 16(R12)
-	FMOVQ 32(R13), F16
-	WORD $0x4e22d610 // FADD V2, V16, V16
-	FMOVQ F16, 32(R12)
-	FMOVQ 48(R13), F16
-	WORD $0x4e23d610 // FADD V3, V16, V16
-	FMOVQ F16, 48(R12)
-	FMOVQ 64(R13), F16
-	WORD $0x4e24d610 // FADD V4, V16, V16
-	FMOVQ F16, 64(R12)
-	FMOVQ 80(R13), F16
-	WORD $0x4e25d610 // FADD V5, V16, V16
-	FMOVQ F16, 80(R12)
-	FMOVQ 96(R13), F16
-	WORD $0x4e26d610 // FADD V6, V16, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e27d610 // FADD V7, V16, V16
-	FMOVQ F16, 0(R12)
-	FMOVQ 16(R13), F16
-	WORD $0x4e28d610 // FADD V8, V16, V16
-	FMOVQ F16, 16(R12)
-	FMOVQ 32(R13), F16
-	WORD $0x4e29d610 // FADD V9, V16, V16
-	FMOVQ F16, 32(R12)
-	FMOVQ 48(R13), F16
-	WORD $0x4e2ad610 // FADD V10, V16, V16
-	FMOVQ F16, 48(R12)
-	FMOVQ 64(R13), F16
-	WORD $0x4e2bd610 // FADD V11, V16, V16
-	FMOVQ F16, 64(R12)
-	FMOVQ 80(R13), F16
-	WORD $0x4e2cd610 // FADD V12, V16, V16
-	FMOVQ F16, 80(R12)
-	FMOVQ 96(R13), F16
-	WORD $0x4e2dd610 // FADD V13, V16, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1409
-l1408:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	FMOVQ F6, 96(R12)
-	ADD R4, R12
-	FMOVQ F7, 0(R12)
-	FMOVQ F8, 16(R12)
-	FMOVQ F9, 32(R12)
-	FMOVQ F10, 48(R12)
-	FMOVQ F11, 64(R12)
-	FMOVQ F12, 80(R12)
-	FMOVQ F13, 96(R12)
-	ADD R4, R12
-l1409:
-l1407:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1395
-	RET
-
-TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1410:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l1411
-l1412:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V16.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fce00 // FMLA V31, V16, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fce01 // FMLA V31, V16, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fce02 // FMLA V31, V16, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fce03 // FMLA V31, V16, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fce04 // FMLA V31, V16, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fce05 // FMLA V31, V16, V5
-	FMOVQ 96(R7), F31
-	WORD $0x4e3fce06 // FMLA V31, V16, V6
-	FMOVQ 112(R7), F31
-	WORD $0x4e3fce07 // FMLA V31, V16, V7
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1412
-l1411:
-	CBZ R2, l1413
-l1414:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V17.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fce28 // FMLA V31, V17, V8
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fce29 // FMLA V31, V17, V9
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fce2a // FMLA V31, V17, V10
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fce2b // FMLA V31, V17, V11
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fce2c // FMLA V31, V17, V12
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fce2d // FMLA V31, V17, V13
-	FMOVQ 96(R7), F31
-	WORD $0x4e3fce2e // FMLA V31, V17, V14
-	FMOVQ 112(R7), F31
-	WORD $0x4e3fce2f // FMLA V31, V17, V15
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1414
-l1413:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1415
-l1416:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V16.S4]
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V17.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F18
-	WORD $0x4e32ce00 // FMLA V18, V16, V0
-	WORD $0x4e32ce28 // FMLA V18, V17, V8
-	FMOVQ 16(R7), F18
-	WORD $0x4e32ce01 // FMLA V18, V16, V1
-	WORD $0x4e32ce29 // FMLA V18, V17, V9
-	FMOVQ 32(R7), F18
-	WORD $0x4e32ce02 // FMLA V18, V16, V2
-	WORD $0x4e32ce2a // FMLA V18, V17, V10
-	FMOVQ 48(R7), F18
-	WORD $0x4e32ce03 // FMLA V18, V16, V3
-	WORD $0x4e32ce2b // FMLA V18, V17, V11
-	FMOVQ 64(R7), F18
-	WORD $0x4e32ce04 // FMLA V18, V16, V4
-	WORD $0x4e32ce2c // FMLA V18, V17, V12
-	FMOVQ 80(R7), F18
-	WORD $0x4e32ce05 // FMLA V18, V16, V5
-	WORD $0x4e32ce2d // FMLA V18, V17, V13
-	FMOVQ 96(R7), F18
-	WORD $0x4e32ce06 // FMLA V18, V16, V6
-	WORD $0x4e32ce2e // FMLA V18, V17, V14
-	FMOVQ 112(R7), F18
-	WORD $0x4e32ce07 // FMLA V18, V16, V7
-	WORD $0x4e32ce2f // FMLA V18, V17, V15
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1416
-l1415:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1417
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V16.S4]
-	TBZ $1, R4, l1418
-	TBZ $2, R4, l1419
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V17.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e20ce12 // FMLA V0, V16, V18
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e21ce12 // FMLA V1, V16, V18
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e22ce12 // FMLA V2, V16, V18
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e23ce12 // FMLA V3, V16, V18
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e24ce12 // FMLA V4, V16, V18
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e25ce12 // FMLA V5, V16, V18
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e26ce12 // FMLA V6, V16, V18
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e27ce12 // FMLA V7, V16, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e28ce12 // FMLA V8, V16, V18
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e29ce12 // FMLA V9, V16, V18
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e2ace12 // FMLA V10, V16, V18
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e2bce12 // FMLA V11, V16, V18
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e2cce12 // FMLA V12, V16, V18
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e2dce12 // FMLA V13, V16, V18
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e2ece12 // FMLA V14, V16, V18
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fde32 // FMUL V31, V17, V18
-	WORD $0x4e2fce12 // FMLA V15, V16, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1420
-l1419:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F18
-	WORD $0x4e20ce12 // FMLA V0, V16, V18
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R13), F18
-	WORD $0x4e21ce12 // FMLA V1, V16, V18
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R13), F18
-	WORD $0x4e22ce12 // FMLA V2, V16, V18
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R13), F18
-	WORD $0x4e23ce12 // FMLA V3, V16, V18
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R13), F18
-	WORD $0x4e24ce12 // FMLA V4, V16, V18
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R13), F18
-	WORD $0x4e25ce12 // FMLA V5, V16, V18
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R13), F18
-	WORD $0x4e26ce12 // FMLA V6, V16, V18
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R13), F18
-	WORD $0x4e27ce12 // FMLA V7, V16, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e28ce12 // FMLA V8, V16, V18
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R13), F18
-	WORD $0x4e29ce12 // FMLA V9, V16, V18
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R13), F18
-	WORD $0x4e2ace12 // FMLA V10, V16, V18
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R13), F18
-	WORD $0x4e2bce12 // FMLA V11, V16, V18
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R13), F18
-	WORD $0x4e2cce12 // FMLA V12, V16, V18
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R13), F18
-	WORD $0x4e2dce12 // FMLA V13, V16, V18
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R13), F18
-	WORD $0x4e2ece12 // FMLA V14, V16, V18
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R13), F18
-	WORD $0x4e2fce12 // FMLA V15, V16, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1420:
-	JMP l1421
-l1418:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20de12 // FMUL V0, V16, V18
-	FMOVQ F18, 0(R12)
-	WORD $0x6e21de12 // FMUL V1, V16, V18
-	FMOVQ F18, 16(R12)
-	WORD $0x6e22de12 // FMUL V2, V16, V18
-	FMOVQ F18, 32(R12)
-	WORD $0x6e23de12 // FMUL V3, V16, V18
-	FMOVQ F18, 48(R12)
-	WORD $0x6e24de12 // FMUL V4, V16, V18
-	FMOVQ F18, 64(R12)
-	WORD $0x6e25de12 // FMUL V5, V16, V18
-	FMOVQ F18, 80(R12)
-	WORD $0x6e26de12 // FMUL V6, V16, V18
-	FMOVQ F18, 96(R12)
-	WORD $0x6e27de12 // FMUL V7, V16, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	WORD $0x6e28de12 // FMUL V8, V16, V18
-	FMOVQ F18, 0(R12)
-	WORD $0x6e29de12 // FMUL V9, V16, V18
-	FMOVQ F18, 16(R12)
-	WORD $0x6e2ade12 // FMUL V10, V16, V18
-	FMOVQ F18, 32(R12)
-	WORD $0x6e2bde12 // FMUL V11, V16, V18
-	FMOVQ F18, 48(R12)
-	WORD $0x6e2cde12 // FMUL V12, V16, V18
-	FMOVQ F18, 64(R12)
-	WORD $0x6e2dde12 // FMUL V13, V16, V18
-	FMOVQ F18, 80(R12)
-	WORD $0x6e2ede12 // FMUL V14, V16, V18
-	FMOVQ F18, 96(R12)
-	WORD $0x6e2fde12 // FMUL V15, V16, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-l1421:
-	JMP l1422
-l1417:
-	TBZ $1, R4, l1423
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F18
-	WORD $0x4e20d652 // FADD V0, V18, V18
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R13), F18
-	WORD $0x4e21d652 // FADD V1, V18, V18
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R13), F18
-	WORD $0x4e22d652 // FADD V2, V18, V18
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R13), F18
-	WORD $0x4e23d652 // FADD V3, V18, V18
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R13), F18
-	WORD $0x4e24d652 // FADD V4, V18, V18
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R13), F18
-	WORD $0x4e25d652 // FADD V5, V18, V18
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R13), F18
-	WORD $0x4e26d652 // FADD V6, V18, V18
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R13), F18
-	WORD $0x4e27d652 // FADD V7, V18, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e28d652 // FADD V8, V18, V18
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R13), F18
-	WORD $0x4e29d652 // FADD V9, V18, V18
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R13), F18
-	WORD $0x4e2ad652 // FADD V10, V18, V18
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R13), F18
-	WORD $0x4e2bd652 // FADD V11, V18, V18
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R13), F18
-	WORD $0x4e2cd652 // FADD V12, V18, V18
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R13), F18
-	WORD $0x4e2dd652 // FADD V13, V18, V18
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R13), F18
-	WORD $0x4e2ed652 // FADD V14, V18, V18
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R13), F18
-	WORD $0x4e2fd652 // FADD V15, V18, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1424
-l1423:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	FMOVQ F6, 96(R12)
-	FMOVQ F7, 112(R12)
-	ADD R4, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
-	FMOVQ F12, 64(R12)
-	FMOVQ F13, 80(R12)
-	FMOVQ F14, 96(R12)
-	FMOVQ F15, 112(R12)
-	ADD R4, R12
-l1424:
-l1422:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1410
-	RET
-
-TEXT skippingDown9_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1425:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l1426
-l1427:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V18.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fce40 // FMLA V31, V18, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fce41 // FMLA V31, V18, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fce42 // FMLA V31, V18, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fce43 // FMLA V31, V18, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fce44 // FMLA V31, V18, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fce45 // FMLA V31, V18, V5
-	FMOVQ 96(R7), F31
-	WORD $0x4e3fce46 // FMLA V31, V18, V6
-	FMOVQ 112(R7), F31
-	WORD $0x4e3fce47 // FMLA V31, V18, V7
-	FMOVQ 128(R7), F31
-	WORD $0x4e3fce48 // FMLA V31, V18, V8
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l1427
-l1426:
-	CBZ R2, l1428
-l1429:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V19.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e3fce69 // FMLA V31, V19, V9
-	FMOVQ 16(R7), F31
-	WORD $0x4e3fce6a // FMLA V31, V19, V10
-	FMOVQ 32(R7), F31
-	WORD $0x4e3fce6b // FMLA V31, V19, V11
-	FMOVQ 48(R7), F31
-	WORD $0x4e3fce6c // FMLA V31, V19, V12
-	FMOVQ 64(R7), F31
-	WORD $0x4e3fce6d // FMLA V31, V19, V13
-	FMOVQ 80(R7), F31
-	WORD $0x4e3fce6e // FMLA V31, V19, V14
-	FMOVQ 96(R7), F31
-	WORD $0x4e3fce6f // FMLA V31, V19, V15
-	FMOVQ 112(R7), F31
-	WORD $0x4e3fce70 // FMLA V31, V19, V16
-	FMOVQ 128(R7), F31
-	WORD $0x4e3fce71 // FMLA V31, V19, V17
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l1429
-l1428:
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-	CBZ R4, l1430
-l1431:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V18.S4]
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
-	VLD1R (R19), [V19.S4]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F20
-	WORD $0x4e34ce40 // FMLA V20, V18, V0
-	WORD $0x4e34ce69 // FMLA V20, V19, V9
-	FMOVQ 16(R7), F20
-	WORD $0x4e34ce41 // FMLA V20, V18, V1
-	WORD $0x4e34ce6a // FMLA V20, V19, V10
-	FMOVQ 32(R7), F20
-	WORD $0x4e34ce42 // FMLA V20, V18, V2
-	WORD $0x4e34ce6b // FMLA V20, V19, V11
-	FMOVQ 48(R7), F20
-	WORD $0x4e34ce43 // FMLA V20, V18, V3
-	WORD $0x4e34ce6c // FMLA V20, V19, V12
-	FMOVQ 64(R7), F20
-	WORD $0x4e34ce44 // FMLA V20, V18, V4
-	WORD $0x4e34ce6d // FMLA V20, V19, V13
-	FMOVQ 80(R7), F20
-	WORD $0x4e34ce45 // FMLA V20, V18, V5
-	WORD $0x4e34ce6e // FMLA V20, V19, V14
-	FMOVQ 96(R7), F20
-	WORD $0x4e34ce46 // FMLA V20, V18, V6
-	WORD $0x4e34ce6f // FMLA V20, V19, V15
-	FMOVQ 112(R7), F20
-	WORD $0x4e34ce47 // FMLA V20, V18, V7
-	WORD $0x4e34ce70 // FMLA V20, V19, V16
-	FMOVQ 128(R7), F20
-	WORD $0x4e34ce48 // FMLA V20, V18, V8
-	WORD $0x4e34ce71 // FMLA V20, V19, V17
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1431
-l1430:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1432
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V18.S4]
-	TBZ $1, R4, l1433
-	TBZ $2, R4, l1434
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V19.S4]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e20ce54 // FMLA V0, V18, V20
-	FMOVQ F20, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e21ce54 // FMLA V1, V18, V20
-	FMOVQ F20, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e22ce54 // FMLA V2, V18, V20
-	FMOVQ F20, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e23ce54 // FMLA V3, V18, V20
-	FMOVQ F20, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e24ce54 // FMLA V4, V18, V20
-	FMOVQ F20, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e25ce54 // FMLA V5, V18, V20
-	FMOVQ F20, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e26ce54 // FMLA V6, V18, V20
-	FMOVQ F20, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e27ce54 // FMLA V7, V18, V20
-	FMOVQ F20, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e28ce54 // FMLA V8, V18, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e29ce54 // FMLA V9, V18, V20
-	FMOVQ F20, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e2ace54 // FMLA V10, V18, V20
-	FMOVQ F20, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e2bce54 // FMLA V11, V18, V20
-	FMOVQ F20, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e2cce54 // FMLA V12, V18, V20
-	FMOVQ F20, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e2dce54 // FMLA V13, V18, V20
-	FMOVQ F20, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e2ece54 // FMLA V14, V18, V20
-	FMOVQ F20, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e2fce54 // FMLA V15, V18, V20
-	FMOVQ F20, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e30ce54 // FMLA V16, V18, V20
-	FMOVQ F20, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e3fde74 // FMUL V31, V19, V20
-	WORD $0x4e31ce54 // FMLA V17, V18, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1435
-l1434:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F20
-	WORD $0x4e20ce54 // FMLA V0, V18, V20
-	FMOVQ F20, 0(R12)
-	FMOVQ 16(R13), F20
-	WORD $0x4e21ce54 // FMLA V1, V18, V20
-	FMOVQ F20, 16(R12)
-	FMOVQ 32(R13), F20
-	WORD $0x4e22ce54 // FMLA V2, V18, V20
-	FMOVQ F20, 32(R12)
-	FMOVQ 48(R13), F20
-	WORD $0x4e23ce54 // FMLA V3, V18, V20
-	FMOVQ F20, 48(R12)
-	FMOVQ 64(R13), F20
-	WORD $0x4e24ce54 // FMLA V4, V18, V20
-	FMOVQ F20, 64(R12)
-	FMOVQ 80(R13), F20
-	WORD $0x4e25ce54 // FMLA V5, V18, V20
-	FMOVQ F20, 80(R12)
-	FMOVQ 96(R13), F20
-	WORD $0x4e26ce54 // FMLA V6, V18, V20
-	FMOVQ F20, 96(R12)
-	FMOVQ 112(R13), F20
-	WORD $0x4e27ce54 // FMLA V7, V18, V20
-	FMOVQ F20, 112(R12)
-	FMOVQ 128(R13), F20
-	WORD $0x4e28ce54 // FMLA V8, V18, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F20
-	WORD $0x4e29ce54 // FMLA V9, V18, V20
-	FMOVQ F20, 0(R12)
-	FMOVQ 16(R13), F20
-	WORD $0x4e2ace54 // FMLA V10, V18, V20
-	FMOVQ F20, 16(R12)
-	FMOVQ 32(R13), F20
-	WORD $0x4e2bce54 // FMLA V11, V18, V20
-	FMOVQ F20, 32(R12)
-	FMOVQ 48(R13), F20
-	WORD $0x4e2cce54 // FMLA V12, V18, V20
-	FMOVQ F20, 48(R12)
-	FMOVQ 64(R13), F20
-	WORD $0x4e2dce54 // FMLA V13, V18, V20
-	FMOVQ F20, 64(R12)
-	FMOVQ 80(R13), F20
-	WORD $0x4e2ece54 // FMLA V14, V18, V20
-	FMOVQ F20, 80(R12)
-	FMOVQ 96(R13), F20
-	WORD $0x4e2fce54 // FMLA V15, V18, V20
-	FMOVQ F20, 96(R12)
-	FMOVQ 112(R13), F20
-	WORD $0x4e30ce54 // FMLA V16, V18, V20
-	FMOVQ F20, 112(R12)
-	FMOVQ 128(R13), F20
-	WORD $0x4e31ce54 // FMLA V17, V18, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	ADD R10, R13
-l1435:
-	JMP l1436
-l1433:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e20de54 // FMUL V0, V18, V20
-	FMOVQ F20, 0(R12)
-	WORD $0x6e21de54 // FMUL V1, V18, V20
-	FMOVQ F20, 16(R12)
-	WORD $0x6e22de54 // FMUL V2, V18, V20
-	FMOVQ F20, 32(R12)
-	WORD $0x6e23de54 // FMUL V3, V18, V20
-	FMOVQ F20, 48(R12)
-	WORD $0x6e24de54 // FMUL V4, V18, V20
-	FMOVQ F20, 64(R12)
-	WORD $0x6e25de54 // FMUL V5, V18, V20
-	FMOVQ F20, 80(R12)
-	WORD $0x6e26de54 // FMUL V6, V18, V20
-	FMOVQ F20, 96(R12)
-	WORD $0x6e27de54 // FMUL V7, V18, V20
-	FMOVQ F20, 112(R12)
-	WORD $0x6e28de54 // FMUL V8, V18, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	WORD $0x6e29de54 // FMUL V9, V18, V20
-	FMOVQ F20, 0(R12)
-	WORD $0x6e2ade54 // FMUL V10, V18, V20
-	FMOVQ F20, 16(R12)
-	WORD $0x6e2bde54 // FMUL V11, V18, V20
-	FMOVQ F20, 32(R12)
-	WORD $0x6e2cde54 // FMUL V12, V18, V20
-	FMOVQ F20, 48(R12)
-	WORD $0x6e2dde54 // FMUL V13, V18, V20
-	FMOVQ F20, 64(R12)
-	WORD $0x6e2ede54 // FMUL V14, V18, V20
-	FMOVQ F20, 80(R12)
-	WORD $0x6e2fde54 // FMUL V15, V18, V20
-	FMOVQ F20, 96(R12)
-	WORD $0x6e30de54 // FMUL V16, V18, V20
-	FMOVQ F20, 112(R12)
-	WORD $0x6e31de54 // FMUL V17, V18, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-l1436:
-	JMP l1437
-l1432:
-	TBZ $1, R4, l1438
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F20
-	WORD $0x4e20d694 // FADD V0, V20, V20
-	FMOVQ F20, 0(R12)
-	FMOVQ 16(R13), F20
-	WORD $0x4e21d694 // FADD V1, V20, V20
-	FMOVQ F20, 16(R12)
-	FMOVQ 32(R13), F20
-	WORD $0x4e22d694 // FADD V2, V20, V20
-	FMOVQ F20, 32(R12)
-	FMOVQ 48(R13), F20
-	WORD $0x4e23d694 // FADD V3, V20, V20
-	FMOVQ F20, 48(R12)
-	FMOVQ 64(R13), F20
-	WORD $0x4e24d694 // FADD V4, V20, V20
-	FMOVQ F20, 64(R12)
-	FMOVQ 80(R13), F20
-	WORD $0x4e25d694 // FADD V5, V20, V20
-	FMOVQ F20, 80(R12)
-	FMOVQ 96(R13), F20
-	WORD $0x4e26d694 // FADD V6, V20, V20
-	FMOVQ F20, 96(R12)
-	FMOVQ 112(R13), F20
-	WORD $0x4e27d694 // FADD V7, V20, V20
-	FMOVQ F20, 112(R12)
-	FMOVQ 128(R13), F20
-	WORD $0x4e28d694 // FADD V8, V20, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F20
-	WORD $0x4e29d694 // FADD V9, V20, V20
-	FMOVQ F20, 0(R12)
-	FMOVQ 16(R13), F20
-	WORD $0x4e2ad694 // FADD V10, V20, V20
-	FMOVQ F20, 16(R12)
-	FMOVQ 32(R13), F20
-	WORD $0x4e2bd694 // FADD V11, V20, V20
-	FMOVQ F20, 32(R12)
-	FMOVQ 48(R13), F20
-	WORD $0x4e2cd694 // FADD V12, V20, V20
-	FMOVQ F20, 48(R12)
-	FMOVQ 64(R13), F20
-	WORD $0x4e2dd694 // FADD V13, V20, V20
-	FMOVQ F20, 64(R12)
-	FMOVQ 80(R13), F20
-	WORD $0x4e2ed694 // FADD V14, V20, V20
-	FMOVQ F20, 80(R12)
-	FMOVQ 96(R13), F20
-	WORD $0x4e2fd694 // FADD V15, V20, V20
-	FMOVQ F20, 96(R12)
-	FMOVQ 112(R13), F20
-	WORD $0x4e30d694 // FADD V16, V20, V20
-	FMOVQ F20, 112(R12)
-	FMOVQ 128(R13), F20
-	WORD $0x4e31d694 // FADD V17, V20, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l1439
-l1438:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	FMOVQ F6, 96(R12)
-	FMOVQ F7, 112(R12)
-	FMOVQ F8, 128(R12)
-	ADD R4, R12
-	FMOVQ F9, 0(R12)
-	FMOVQ F10, 16(R12)
-	FMOVQ F11, 32(R12)
-	FMOVQ F12, 48(R12)
-	FMOVQ F13, 64(R12)
-	FMOVQ F14, 80(R12)
-	FMOVQ F15, 96(R12)
-	FMOVQ F16, 112(R12)
-	FMOVQ F17, 128(R12)
-	ADD R4, R12
-l1439:
-l1437:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l1425
-	RET
-
-TEXT skippingDown10_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVWU 1024(R6), R1
-	MOVWU 0(R6), R7
-	LSL $32, R1
-	ADD R7, R1
-	MOVWU 1028(R6), R2
-	MOVWU 4(R6), R7
-	LSL $32, R2
-	ADD R7, R2
-	ADD $8, R6
-l1440:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	VEOR V18.B16, V18.B16, V18.B16
-	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l1441
-l1442:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
 	VLD1R (R19), [V20.S4]
 	MUL R11, R7
 	ADD R8, R7
@@ -24679,16 +20618,13 @@ l1442:
 	WORD $0x4e3fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1442
-l1441:
-	CBZ R2, l1443
-l1444:
+	BNE l1292
+l1291:
+	CBZ R2, l1293
+l1294:
 	RBIT R2, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V21.S4]
 	MUL R11, R7
 	ADD R8, R7
@@ -24714,8 +20650,8 @@ l1444:
 	WORD $0x4e3fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1444
-l1443:
+	BNE l1294
+l1293:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -24725,16 +20661,13 @@ l1443:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1445
-l1446:
+	CBZ R4, l1295
+l1296:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<2, R5, R19
 	VLD1R (R19), [V20.S4]
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V21.S4]
 	MUL R11, R7
 	ADD R8, R7
@@ -24770,14 +20703,14 @@ l1446:
 	WORD $0x4e36ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1446
-l1445:
+	BNE l1296
+l1295:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1447
+	TBZ $0, R4, l1297
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.S4]
-	TBZ $1, R4, l1448
-	TBZ $2, R4, l1449
+	TBZ $1, R4, l1298
+	TBZ $2, R4, l1299
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -24866,8 +20799,8 @@ l1445:
 	FMOVQ F22, 144(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1450
-l1449:
+	JMP l1300
+l1299:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
@@ -24934,9 +20867,9 @@ l1449:
 	FMOVQ F22, 144(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1450:
-	JMP l1451
-l1448:
+l1300:
+	JMP l1301
+l1298:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -24980,10 +20913,10 @@ l1448:
 	WORD $0x6e33de96 // FMUL V19, V20, V22
 	FMOVQ F22, 144(R12)
 	ADD R4, R12
-l1451:
-	JMP l1452
-l1447:
-	TBZ $1, R4, l1453
+l1301:
+	JMP l1302
+l1297:
+	TBZ $1, R4, l1303
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
@@ -25050,8 +20983,8 @@ l1447:
 	FMOVQ F22, 144(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1454
-l1453:
+	JMP l1304
+l1303:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -25075,17 +21008,17 @@ l1453:
 	FMOVQ F18, 128(R12)
 	FMOVQ F19, 144(R12)
 	ADD R4, R12
-l1454:
-l1452:
+l1304:
+l1302:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1440
+	BNE l1290
 	RET
 
-TEXT skippingDown11_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_b+operand_data)(R0), R8
@@ -25103,7 +21036,10 @@ TEXT skippingDown11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1455:
+l1305:
+	MOVD R5, R9
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -25130,13 +21066,11 @@ l1455:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l1456
-l1457:
+	CBZ R1, l1306
+l1307:
 	RBIT R1, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<2, R5, R19
 	VLD1R (R19), [V22.S4]
 	MUL R11, R7
 	ADD R8, R7
@@ -25164,16 +21098,13 @@ l1457:
 	WORD $0x4e3fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1457
-l1456:
-	CBZ R2, l1458
-l1459:
+	BNE l1307
+l1306:
+	CBZ R2, l1308
+l1309:
 	RBIT R2, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V23.S4]
 	MUL R11, R7
 	ADD R8, R7
@@ -25201,8 +21132,8 @@ l1459:
 	WORD $0x4e3fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1459
-l1458:
+	BNE l1309
+l1308:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -25212,16 +21143,13 @@ l1458:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1460
-l1461:
+	CBZ R4, l1310
+l1311:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<2, R5, R19
 	VLD1R (R19), [V22.S4]
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V23.S4]
 	MUL R11, R7
 	ADD R8, R7
@@ -25260,14 +21188,14 @@ l1461:
 	WORD $0x4e38cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1461
-l1460:
+	BNE l1311
+l1310:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1462
+	TBZ $0, R4, l1312
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.S4]
-	TBZ $1, R4, l1463
-	TBZ $2, R4, l1464
+	TBZ $1, R4, l1313
+	TBZ $2, R4, l1314
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -25364,8 +21292,8 @@ l1460:
 	FMOVQ F24, 160(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1465
-l1464:
+	JMP l1315
+l1314:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F24
@@ -25438,9 +21366,9 @@ l1464:
 	FMOVQ F24, 160(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1465:
-	JMP l1466
-l1463:
+l1315:
+	JMP l1316
+l1313:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -25488,10 +21416,10 @@ l1463:
 	WORD $0x6e35ded8 // FMUL V21, V22, V24
 	FMOVQ F24, 160(R12)
 	ADD R4, R12
-l1466:
-	JMP l1467
-l1462:
-	TBZ $1, R4, l1468
+l1316:
+	JMP l1317
+l1312:
+	TBZ $1, R4, l1318
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F24
@@ -25564,8 +21492,8 @@ l1462:
 	FMOVQ F24, 160(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1469
-l1468:
+	JMP l1319
+l1318:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -25591,17 +21519,17 @@ l1468:
 	FMOVQ F20, 144(R12)
 	FMOVQ F21, 160(R12)
 	ADD R4, R12
-l1469:
-l1467:
+l1319:
+l1317:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1455
+	BNE l1305
 	RET
 
-TEXT skippingDown12_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_b+operand_data)(R0), R8
@@ -25619,7 +21547,10 @@ TEXT skippingDown12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1470:
+l1320:
+	MOVD R5, R9
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -25648,13 +21579,11 @@ l1470:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l1471
-l1472:
+	CBZ R1, l1321
+l1322:
 	RBIT R1, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<2, R5, R19
 	VLD1R (R19), [V24.S4]
 	MUL R11, R7
 	ADD R8, R7
@@ -25684,16 +21613,13 @@ l1472:
 	WORD $0x4e3fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1472
-l1471:
-	CBZ R2, l1473
-l1474:
+	BNE l1322
+l1321:
+	CBZ R2, l1323
+l1324:
 	RBIT R2, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V25.S4]
 	MUL R11, R7
 	ADD R8, R7
@@ -25723,8 +21649,8 @@ l1474:
 	WORD $0x4e3fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1474
-l1473:
+	BNE l1324
+l1323:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -25734,16 +21660,13 @@ l1473:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1475
-l1476:
+	CBZ R4, l1325
+l1326:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<2, R5, R19
 	VLD1R (R19), [V24.S4]
-	ADD R10<<0, R5, R19
-	MOVD $4(R19), R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V25.S4]
 	MUL R11, R7
 	ADD R8, R7
@@ -25785,14 +21708,14 @@ l1476:
 	WORD $0x4e3acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1476
-l1475:
+	BNE l1326
+l1325:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1477
+	TBZ $0, R4, l1327
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.S4]
-	TBZ $1, R4, l1478
-	TBZ $2, R4, l1479
+	TBZ $1, R4, l1328
+	TBZ $2, R4, l1329
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.S4]
 	MOVD (step_c+operand_row)(R0), R4
@@ -25897,8 +21820,8 @@ l1475:
 	FMOVQ F26, 176(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1480
-l1479:
+	JMP l1330
+l1329:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
@@ -25977,9 +21900,9 @@ l1479:
 	FMOVQ F26, 176(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1480:
-	JMP l1481
-l1478:
+l1330:
+	JMP l1331
+l1328:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -26031,10 +21954,10 @@ l1478:
 	WORD $0x6e37df1a // FMUL V23, V24, V26
 	FMOVQ F26, 176(R12)
 	ADD R4, R12
-l1481:
-	JMP l1482
-l1477:
-	TBZ $1, R4, l1483
+l1331:
+	JMP l1332
+l1327:
+	TBZ $1, R4, l1333
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
@@ -26113,8 +22036,8 @@ l1477:
 	FMOVQ F26, 176(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1484
-l1483:
+	JMP l1334
+l1333:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -26142,6 +22065,3241 @@ l1483:
 	FMOVQ F22, 160(R12)
 	FMOVQ F23, 176(R12)
 	ADD R4, R12
+l1334:
+l1332:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1320
+	RET
+
+TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1335:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	CBZ R1, l1336
+l1337:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V2.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcc40 // FMLA V31, V2, V0
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1337
+l1336:
+	CBZ R2, l1338
+l1339:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V3.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcc61 // FMLA V31, V3, V1
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1339
+l1338:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1340
+l1341:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V2.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V3.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e24cc40 // FMLA V4, V2, V0
+	WORD $0x4e24cc61 // FMLA V4, V3, V1
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1341
+l1340:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1342
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V2.S4]
+	TBZ $1, R4, l1343
+	TBZ $2, R4, l1344
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V3.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdc64 // FMUL V31, V3, V4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdc64 // FMUL V31, V3, V4
+	WORD $0x4e21cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1345
+l1344:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e21cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1345:
+	JMP l1346
+l1343:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20dc44 // FMUL V0, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	WORD $0x6e21dc44 // FMUL V1, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+l1346:
+	JMP l1347
+l1342:
+	TBZ $1, R4, l1348
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F4
+	WORD $0x4e20d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e21d484 // FADD V1, V4, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1349
+l1348:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	ADD R4, R12
+	FMOVQ F1, 0(R12)
+	ADD R4, R12
+l1349:
+l1347:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1335
+	RET
+
+TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1350:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	CBZ R1, l1351
+l1352:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V4.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcc81 // FMLA V31, V4, V1
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1352
+l1351:
+	CBZ R2, l1353
+l1354:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V5.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcca2 // FMLA V31, V5, V2
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcca3 // FMLA V31, V5, V3
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1354
+l1353:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1355
+l1356:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V4.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V5.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26cc80 // FMLA V6, V4, V0
+	WORD $0x4e26cca2 // FMLA V6, V5, V2
+	FMOVQ 16(R7), F6
+	WORD $0x4e26cc81 // FMLA V6, V4, V1
+	WORD $0x4e26cca3 // FMLA V6, V5, V3
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1356
+l1355:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1357
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V4.S4]
+	TBZ $1, R4, l1358
+	TBZ $2, R4, l1359
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V5.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e20cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e21cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1360
+l1359:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F6
+	WORD $0x4e20cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1360:
+	JMP l1361
+l1358:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20dc86 // FMUL V0, V4, V6
+	FMOVQ F6, 0(R12)
+	WORD $0x6e21dc86 // FMUL V1, V4, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	WORD $0x6e22dc86 // FMUL V2, V4, V6
+	FMOVQ F6, 0(R12)
+	WORD $0x6e23dc86 // FMUL V3, V4, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+l1361:
+	JMP l1362
+l1357:
+	TBZ $1, R4, l1363
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F6
+	WORD $0x4e20d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e22d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e23d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1364
+l1363:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	ADD R4, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	ADD R4, R12
+l1364:
+l1362:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1350
+	RET
+
+TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1365:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	CBZ R1, l1366
+l1367:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V6.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fccc0 // FMLA V31, V6, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fccc1 // FMLA V31, V6, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fccc2 // FMLA V31, V6, V2
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1367
+l1366:
+	CBZ R2, l1368
+l1369:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V7.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcce3 // FMLA V31, V7, V3
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcce4 // FMLA V31, V7, V4
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcce5 // FMLA V31, V7, V5
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1369
+l1368:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1370
+l1371:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V6.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V7.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28ccc0 // FMLA V8, V6, V0
+	WORD $0x4e28cce3 // FMLA V8, V7, V3
+	FMOVQ 16(R7), F8
+	WORD $0x4e28ccc1 // FMLA V8, V6, V1
+	WORD $0x4e28cce4 // FMLA V8, V7, V4
+	FMOVQ 32(R7), F8
+	WORD $0x4e28ccc2 // FMLA V8, V6, V2
+	WORD $0x4e28cce5 // FMLA V8, V7, V5
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1371
+l1370:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1372
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V6.S4]
+	TBZ $1, R4, l1373
+	TBZ $2, R4, l1374
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V7.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e20ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e21ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e22ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e23ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e24ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e25ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1375
+l1374:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F8
+	WORD $0x4e20ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e22ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e23ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e24ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e25ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1375:
+	JMP l1376
+l1373:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20dcc8 // FMUL V0, V6, V8
+	FMOVQ F8, 0(R12)
+	WORD $0x6e21dcc8 // FMUL V1, V6, V8
+	FMOVQ F8, 16(R12)
+	WORD $0x6e22dcc8 // FMUL V2, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	WORD $0x6e23dcc8 // FMUL V3, V6, V8
+	FMOVQ F8, 0(R12)
+	WORD $0x6e24dcc8 // FMUL V4, V6, V8
+	FMOVQ F8, 16(R12)
+	WORD $0x6e25dcc8 // FMUL V5, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+l1376:
+	JMP l1377
+l1372:
+	TBZ $1, R4, l1378
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F8
+	WORD $0x4e20d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e22d508 // FADD V2, V8, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e23d508 // FADD V3, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e24d508 // FADD V4, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e25d508 // FADD V5, V8, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1379
+l1378:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	ADD R4, R12
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	ADD R4, R12
+l1379:
+l1377:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1365
+	RET
+
+TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1380:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	CBZ R1, l1381
+l1382:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V8.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd03 // FMLA V31, V8, V3
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1382
+l1381:
+	CBZ R2, l1383
+l1384:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V9.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd24 // FMLA V31, V9, V4
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd25 // FMLA V31, V9, V5
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd26 // FMLA V31, V9, V6
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd27 // FMLA V31, V9, V7
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1384
+l1383:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1385
+l1386:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V8.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V9.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2acd00 // FMLA V10, V8, V0
+	WORD $0x4e2acd24 // FMLA V10, V9, V4
+	FMOVQ 16(R7), F10
+	WORD $0x4e2acd01 // FMLA V10, V8, V1
+	WORD $0x4e2acd25 // FMLA V10, V9, V5
+	FMOVQ 32(R7), F10
+	WORD $0x4e2acd02 // FMLA V10, V8, V2
+	WORD $0x4e2acd26 // FMLA V10, V9, V6
+	FMOVQ 48(R7), F10
+	WORD $0x4e2acd03 // FMLA V10, V8, V3
+	WORD $0x4e2acd27 // FMLA V10, V9, V7
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1386
+l1385:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1387
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V8.S4]
+	TBZ $1, R4, l1388
+	TBZ $2, R4, l1389
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V9.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1390
+l1389:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1390:
+	JMP l1391
+l1388:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20dd0a // FMUL V0, V8, V10
+	FMOVQ F10, 0(R12)
+	WORD $0x6e21dd0a // FMUL V1, V8, V10
+	FMOVQ F10, 16(R12)
+	WORD $0x6e22dd0a // FMUL V2, V8, V10
+	FMOVQ F10, 32(R12)
+	WORD $0x6e23dd0a // FMUL V3, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	WORD $0x6e24dd0a // FMUL V4, V8, V10
+	FMOVQ F10, 0(R12)
+	WORD $0x6e25dd0a // FMUL V5, V8, V10
+	FMOVQ F10, 16(R12)
+	WORD $0x6e26dd0a // FMUL V6, V8, V10
+	FMOVQ F10, 32(R12)
+	WORD $0x6e27dd0a // FMUL V7, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+l1391:
+	JMP l1392
+l1387:
+	TBZ $1, R4, l1393
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F10
+	WORD $0x4e20d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e25d54a // FADD V5, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e26d54a // FADD V6, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e27d54a // FADD V7, V10, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1394
+l1393:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD R4, R12
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	ADD R4, R12
+l1394:
+l1392:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1380
+	RET
+
+TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1395:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	CBZ R1, l1396
+l1397:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V10.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd40 // FMLA V31, V10, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd41 // FMLA V31, V10, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd42 // FMLA V31, V10, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd43 // FMLA V31, V10, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcd44 // FMLA V31, V10, V4
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1397
+l1396:
+	CBZ R2, l1398
+l1399:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V11.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd65 // FMLA V31, V11, V5
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd66 // FMLA V31, V11, V6
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd67 // FMLA V31, V11, V7
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd68 // FMLA V31, V11, V8
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcd69 // FMLA V31, V11, V9
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1399
+l1398:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1400
+l1401:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V10.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V11.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2ccd40 // FMLA V12, V10, V0
+	WORD $0x4e2ccd65 // FMLA V12, V11, V5
+	FMOVQ 16(R7), F12
+	WORD $0x4e2ccd41 // FMLA V12, V10, V1
+	WORD $0x4e2ccd66 // FMLA V12, V11, V6
+	FMOVQ 32(R7), F12
+	WORD $0x4e2ccd42 // FMLA V12, V10, V2
+	WORD $0x4e2ccd67 // FMLA V12, V11, V7
+	FMOVQ 48(R7), F12
+	WORD $0x4e2ccd43 // FMLA V12, V10, V3
+	WORD $0x4e2ccd68 // FMLA V12, V11, V8
+	FMOVQ 64(R7), F12
+	WORD $0x4e2ccd44 // FMLA V12, V10, V4
+	WORD $0x4e2ccd69 // FMLA V12, V11, V9
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1401
+l1400:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1402
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V10.S4]
+	TBZ $1, R4, l1403
+	TBZ $2, R4, l1404
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V11.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e20cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e21cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e22cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e23cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e24cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e25cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e26cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e27cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e28cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e29cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1405
+l1404:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F12
+	WORD $0x4e20cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e21cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e22cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e23cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e24cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e25cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e26cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e27cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e28cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e29cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1405:
+	JMP l1406
+l1403:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20dd4c // FMUL V0, V10, V12
+	FMOVQ F12, 0(R12)
+	WORD $0x6e21dd4c // FMUL V1, V10, V12
+	FMOVQ F12, 16(R12)
+	WORD $0x6e22dd4c // FMUL V2, V10, V12
+	FMOVQ F12, 32(R12)
+	WORD $0x6e23dd4c // FMUL V3, V10, V12
+	FMOVQ F12, 48(R12)
+	WORD $0x6e24dd4c // FMUL V4, V10, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	WORD $0x6e25dd4c // FMUL V5, V10, V12
+	FMOVQ F12, 0(R12)
+	WORD $0x6e26dd4c // FMUL V6, V10, V12
+	FMOVQ F12, 16(R12)
+	WORD $0x6e27dd4c // FMUL V7, V10, V12
+	FMOVQ F12, 32(R12)
+	WORD $0x6e28dd4c // FMUL V8, V10, V12
+	FMOVQ F12, 48(R12)
+	WORD $0x6e29dd4c // FMUL V9, V10, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+l1406:
+	JMP l1407
+l1402:
+	TBZ $1, R4, l1408
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F12
+	WORD $0x4e20d58c // FADD V0, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e21d58c // FADD V1, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e22d58c // FADD V2, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e23d58c // FADD V3, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e24d58c // FADD V4, V12, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e25d58c // FADD V5, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e26d58c // FADD V6, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e27d58c // FADD V7, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e28d58c // FADD V8, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e29d58c // FADD V9, V12, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1409
+l1408:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	ADD R4, R12
+	FMOVQ F5, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F8, 48(R12)
+	FMOVQ F9, 64(R12)
+	ADD R4, R12
+l1409:
+l1407:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1395
+	RET
+
+TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1410:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	CBZ R1, l1411
+l1412:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V12.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd80 // FMLA V31, V12, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd81 // FMLA V31, V12, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd82 // FMLA V31, V12, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd83 // FMLA V31, V12, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcd84 // FMLA V31, V12, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcd85 // FMLA V31, V12, V5
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1412
+l1411:
+	CBZ R2, l1413
+l1414:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V13.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcda6 // FMLA V31, V13, V6
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcda7 // FMLA V31, V13, V7
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcda8 // FMLA V31, V13, V8
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcda9 // FMLA V31, V13, V9
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcdaa // FMLA V31, V13, V10
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcdab // FMLA V31, V13, V11
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1414
+l1413:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1415
+l1416:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V12.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V13.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F14
+	WORD $0x4e2ecd80 // FMLA V14, V12, V0
+	WORD $0x4e2ecda6 // FMLA V14, V13, V6
+	FMOVQ 16(R7), F14
+	WORD $0x4e2ecd81 // FMLA V14, V12, V1
+	WORD $0x4e2ecda7 // FMLA V14, V13, V7
+	FMOVQ 32(R7), F14
+	WORD $0x4e2ecd82 // FMLA V14, V12, V2
+	WORD $0x4e2ecda8 // FMLA V14, V13, V8
+	FMOVQ 48(R7), F14
+	WORD $0x4e2ecd83 // FMLA V14, V12, V3
+	WORD $0x4e2ecda9 // FMLA V14, V13, V9
+	FMOVQ 64(R7), F14
+	WORD $0x4e2ecd84 // FMLA V14, V12, V4
+	WORD $0x4e2ecdaa // FMLA V14, V13, V10
+	FMOVQ 80(R7), F14
+	WORD $0x4e2ecd85 // FMLA V14, V12, V5
+	WORD $0x4e2ecdab // FMLA V14, V13, V11
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1416
+l1415:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1417
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V12.S4]
+	TBZ $1, R4, l1418
+	TBZ $2, R4, l1419
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V13.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e20cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e21cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e22cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e23cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e24cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e25cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e26cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e27cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e28cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e29cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e2acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e2bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1420
+l1419:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F14
+	WORD $0x4e20cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e22cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e23cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e24cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e25cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e26cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e27cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e28cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e29cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e2acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e2bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1420:
+	JMP l1421
+l1418:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20dd8e // FMUL V0, V12, V14
+	FMOVQ F14, 0(R12)
+	WORD $0x6e21dd8e // FMUL V1, V12, V14
+	FMOVQ F14, 16(R12)
+	WORD $0x6e22dd8e // FMUL V2, V12, V14
+	FMOVQ F14, 32(R12)
+	WORD $0x6e23dd8e // FMUL V3, V12, V14
+	FMOVQ F14, 48(R12)
+	WORD $0x6e24dd8e // FMUL V4, V12, V14
+	FMOVQ F14, 64(R12)
+	WORD $0x6e25dd8e // FMUL V5, V12, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	WORD $0x6e26dd8e // FMUL V6, V12, V14
+	FMOVQ F14, 0(R12)
+	WORD $0x6e27dd8e // FMUL V7, V12, V14
+	FMOVQ F14, 16(R12)
+	WORD $0x6e28dd8e // FMUL V8, V12, V14
+	FMOVQ F14, 32(R12)
+	WORD $0x6e29dd8e // FMUL V9, V12, V14
+	FMOVQ F14, 48(R12)
+	WORD $0x6e2add8e // FMUL V10, V12, V14
+	FMOVQ F14, 64(R12)
+	WORD $0x6e2bdd8e // FMUL V11, V12, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+l1421:
+	JMP l1422
+l1417:
+	TBZ $1, R4, l1423
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F14
+	WORD $0x4e20d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e22d5ce // FADD V2, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e23d5ce // FADD V3, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e24d5ce // FADD V4, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e25d5ce // FADD V5, V14, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e26d5ce // FADD V6, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e27d5ce // FADD V7, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e28d5ce // FADD V8, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e29d5ce // FADD V9, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e2ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e2bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1424
+l1423:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	ADD R4, R12
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	FMOVQ F9, 48(R12)
+	FMOVQ F10, 64(R12)
+	FMOVQ F11, 80(R12)
+	ADD R4, R12
+l1424:
+l1422:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1410
+	RET
+
+TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1425:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	CBZ R1, l1426
+l1427:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V14.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcdc0 // FMLA V31, V14, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcdc1 // FMLA V31, V14, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcdc2 // FMLA V31, V14, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcdc3 // FMLA V31, V14, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcdc4 // FMLA V31, V14, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcdc5 // FMLA V31, V14, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcdc6 // FMLA V31, V14, V6
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1427
+l1426:
+	CBZ R2, l1428
+l1429:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V15.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcde7 // FMLA V31, V15, V7
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcde8 // FMLA V31, V15, V8
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcde9 // FMLA V31, V15, V9
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcdea // FMLA V31, V15, V10
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcdeb // FMLA V31, V15, V11
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcdec // FMLA V31, V15, V12
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcded // FMLA V31, V15, V13
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1429
+l1428:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1430
+l1431:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V14.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V15.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e30cdc0 // FMLA V16, V14, V0
+	WORD $0x4e30cde7 // FMLA V16, V15, V7
+	FMOVQ 16(R7), F16
+	WORD $0x4e30cdc1 // FMLA V16, V14, V1
+	WORD $0x4e30cde8 // FMLA V16, V15, V8
+	FMOVQ 32(R7), F16
+	WORD $0x4e30cdc2 // FMLA V16, V14, V2
+	WORD $0x4e30cde9 // FMLA V16, V15, V9
+	FMOVQ 48(R7), F16
+	WORD $0x4e30cdc3 // FMLA V16, V14, V3
+	WORD $0x4e30cdea // FMLA V16, V15, V10
+	FMOVQ 64(R7), F16
+	WORD $0x4e30cdc4 // FMLA V16, V14, V4
+	WORD $0x4e30cdeb // FMLA V16, V15, V11
+	FMOVQ 80(R7), F16
+	WORD $0x4e30cdc5 // FMLA V16, V14, V5
+	WORD $0x4e30cdec // FMLA V16, V15, V12
+	FMOVQ 96(R7), F16
+	WORD $0x4e30cdc6 // FMLA V16, V14, V6
+	WORD $0x4e30cded // FMLA V16, V15, V13
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1431
+l1430:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1432
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V14.S4]
+	TBZ $1, R4, l1433
+	TBZ $2, R4, l1434
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V15.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e20cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e21cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e22cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e23cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e24cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e25cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e26cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e27cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e28cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e29cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1435
+l1434:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F16
+	WORD $0x4e20cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e21cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e22cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e23cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e24cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e25cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e26cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e27cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e28cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e29cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e2acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e2bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e2ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1435:
+	JMP l1436
+l1433:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20ddd0 // FMUL V0, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e21ddd0 // FMUL V1, V14, V16
+	FMOVQ F16, 16(R12)
+	WORD $0x6e22ddd0 // FMUL V2, V14, V16
+	FMOVQ F16, 32(R12)
+	WORD $0x6e23ddd0 // FMUL V3, V14, V16
+	FMOVQ F16, 48(R12)
+	WORD $0x6e24ddd0 // FMUL V4, V14, V16
+	FMOVQ F16, 64(R12)
+	WORD $0x6e25ddd0 // FMUL V5, V14, V16
+	FMOVQ F16, 80(R12)
+	WORD $0x6e26ddd0 // FMUL V6, V14, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	WORD $0x6e27ddd0 // FMUL V7, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e28ddd0 // FMUL V8, V14, V16
+	FMOVQ F16, 16(R12)
+	WORD $0x6e29ddd0 // FMUL V9, V14, V16
+	FMOVQ F16, 32(R12)
+	WORD $0x6e2addd0 // FMUL V10, V14, V16
+	FMOVQ F16, 48(R12)
+	WORD $0x6e2bddd0 // FMUL V11, V14, V16
+	FMOVQ F16, 64(R12)
+	WORD $0x6e2cddd0 // FMUL V12, V14, V16
+	FMOVQ F16, 80(R12)
+	WORD $0x6e2dddd0 // FMUL V13, V14, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+l1436:
+	JMP l1437
+l1432:
+	TBZ $1, R4, l1438
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F16
+	WORD $0x4e20d610 // FADD V0, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e21d610 // FADD V1, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e22d610 // FADD V2, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e23d610 // FADD V3, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e24d610 // FADD V4, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e25d610 // FADD V5, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e26d610 // FADD V6, V16, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e27d610 // FADD V7, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e28d610 // FADD V8, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e29d610 // FADD V9, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e2ad610 // FADD V10, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e2bd610 // FADD V11, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e2cd610 // FADD V12, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e2dd610 // FADD V13, V16, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1439
+l1438:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	ADD R4, R12
+	FMOVQ F7, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F10, 48(R12)
+	FMOVQ F11, 64(R12)
+	FMOVQ F12, 80(R12)
+	FMOVQ F13, 96(R12)
+	ADD R4, R12
+l1439:
+l1437:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1425
+	RET
+
+TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1440:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	CBZ R1, l1441
+l1442:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V16.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce00 // FMLA V31, V16, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce01 // FMLA V31, V16, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce02 // FMLA V31, V16, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce03 // FMLA V31, V16, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce04 // FMLA V31, V16, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce05 // FMLA V31, V16, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce06 // FMLA V31, V16, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce07 // FMLA V31, V16, V7
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1442
+l1441:
+	CBZ R2, l1443
+l1444:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V17.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce28 // FMLA V31, V17, V8
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce29 // FMLA V31, V17, V9
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce2a // FMLA V31, V17, V10
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce2b // FMLA V31, V17, V11
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce2c // FMLA V31, V17, V12
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce2d // FMLA V31, V17, V13
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce2e // FMLA V31, V17, V14
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce2f // FMLA V31, V17, V15
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1444
+l1443:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1445
+l1446:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V16.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V17.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32ce00 // FMLA V18, V16, V0
+	WORD $0x4e32ce28 // FMLA V18, V17, V8
+	FMOVQ 16(R7), F18
+	WORD $0x4e32ce01 // FMLA V18, V16, V1
+	WORD $0x4e32ce29 // FMLA V18, V17, V9
+	FMOVQ 32(R7), F18
+	WORD $0x4e32ce02 // FMLA V18, V16, V2
+	WORD $0x4e32ce2a // FMLA V18, V17, V10
+	FMOVQ 48(R7), F18
+	WORD $0x4e32ce03 // FMLA V18, V16, V3
+	WORD $0x4e32ce2b // FMLA V18, V17, V11
+	FMOVQ 64(R7), F18
+	WORD $0x4e32ce04 // FMLA V18, V16, V4
+	WORD $0x4e32ce2c // FMLA V18, V17, V12
+	FMOVQ 80(R7), F18
+	WORD $0x4e32ce05 // FMLA V18, V16, V5
+	WORD $0x4e32ce2d // FMLA V18, V17, V13
+	FMOVQ 96(R7), F18
+	WORD $0x4e32ce06 // FMLA V18, V16, V6
+	WORD $0x4e32ce2e // FMLA V18, V17, V14
+	FMOVQ 112(R7), F18
+	WORD $0x4e32ce07 // FMLA V18, V16, V7
+	WORD $0x4e32ce2f // FMLA V18, V17, V15
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1446
+l1445:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1447
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V16.S4]
+	TBZ $1, R4, l1448
+	TBZ $2, R4, l1449
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V17.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e20ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e21ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e22ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e23ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e24ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e25ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e26ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e27ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e28ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e29ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1450
+l1449:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F18
+	WORD $0x4e20ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e21ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e22ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e23ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e24ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e25ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e26ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e27ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e28ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e29ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e2ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e2bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e2cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e2dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e2ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e2fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1450:
+	JMP l1451
+l1448:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20de12 // FMUL V0, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e21de12 // FMUL V1, V16, V18
+	FMOVQ F18, 16(R12)
+	WORD $0x6e22de12 // FMUL V2, V16, V18
+	FMOVQ F18, 32(R12)
+	WORD $0x6e23de12 // FMUL V3, V16, V18
+	FMOVQ F18, 48(R12)
+	WORD $0x6e24de12 // FMUL V4, V16, V18
+	FMOVQ F18, 64(R12)
+	WORD $0x6e25de12 // FMUL V5, V16, V18
+	FMOVQ F18, 80(R12)
+	WORD $0x6e26de12 // FMUL V6, V16, V18
+	FMOVQ F18, 96(R12)
+	WORD $0x6e27de12 // FMUL V7, V16, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	WORD $0x6e28de12 // FMUL V8, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e29de12 // FMUL V9, V16, V18
+	FMOVQ F18, 16(R12)
+	WORD $0x6e2ade12 // FMUL V10, V16, V18
+	FMOVQ F18, 32(R12)
+	WORD $0x6e2bde12 // FMUL V11, V16, V18
+	FMOVQ F18, 48(R12)
+	WORD $0x6e2cde12 // FMUL V12, V16, V18
+	FMOVQ F18, 64(R12)
+	WORD $0x6e2dde12 // FMUL V13, V16, V18
+	FMOVQ F18, 80(R12)
+	WORD $0x6e2ede12 // FMUL V14, V16, V18
+	FMOVQ F18, 96(R12)
+	WORD $0x6e2fde12 // FMUL V15, V16, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+l1451:
+	JMP l1452
+l1447:
+	TBZ $1, R4, l1453
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F18
+	WORD $0x4e20d652 // FADD V0, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e21d652 // FADD V1, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e22d652 // FADD V2, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e23d652 // FADD V3, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e24d652 // FADD V4, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e25d652 // FADD V5, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e26d652 // FADD V6, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e27d652 // FADD V7, V18, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e28d652 // FADD V8, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e29d652 // FADD V9, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e2ad652 // FADD V10, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e2bd652 // FADD V11, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e2cd652 // FADD V12, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e2dd652 // FADD V13, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e2ed652 // FADD V14, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e2fd652 // FADD V15, V18, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1454
+l1453:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	ADD R4, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	FMOVQ F12, 64(R12)
+	FMOVQ F13, 80(R12)
+	FMOVQ F14, 96(R12)
+	FMOVQ F15, 112(R12)
+	ADD R4, R12
+l1454:
+l1452:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1440
+	RET
+
+TEXT skippingDown9_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1455:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	CBZ R1, l1456
+l1457:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V18.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce40 // FMLA V31, V18, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce41 // FMLA V31, V18, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce42 // FMLA V31, V18, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce43 // FMLA V31, V18, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce44 // FMLA V31, V18, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce45 // FMLA V31, V18, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce46 // FMLA V31, V18, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce47 // FMLA V31, V18, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fce48 // FMLA V31, V18, V8
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1457
+l1456:
+	CBZ R2, l1458
+l1459:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V19.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce69 // FMLA V31, V19, V9
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce6a // FMLA V31, V19, V10
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce6b // FMLA V31, V19, V11
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce6c // FMLA V31, V19, V12
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce6d // FMLA V31, V19, V13
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce6e // FMLA V31, V19, V14
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce6f // FMLA V31, V19, V15
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce70 // FMLA V31, V19, V16
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fce71 // FMLA V31, V19, V17
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1459
+l1458:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1460
+l1461:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V18.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V19.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34ce40 // FMLA V20, V18, V0
+	WORD $0x4e34ce69 // FMLA V20, V19, V9
+	FMOVQ 16(R7), F20
+	WORD $0x4e34ce41 // FMLA V20, V18, V1
+	WORD $0x4e34ce6a // FMLA V20, V19, V10
+	FMOVQ 32(R7), F20
+	WORD $0x4e34ce42 // FMLA V20, V18, V2
+	WORD $0x4e34ce6b // FMLA V20, V19, V11
+	FMOVQ 48(R7), F20
+	WORD $0x4e34ce43 // FMLA V20, V18, V3
+	WORD $0x4e34ce6c // FMLA V20, V19, V12
+	FMOVQ 64(R7), F20
+	WORD $0x4e34ce44 // FMLA V20, V18, V4
+	WORD $0x4e34ce6d // FMLA V20, V19, V13
+	FMOVQ 80(R7), F20
+	WORD $0x4e34ce45 // FMLA V20, V18, V5
+	WORD $0x4e34ce6e // FMLA V20, V19, V14
+	FMOVQ 96(R7), F20
+	WORD $0x4e34ce46 // FMLA V20, V18, V6
+	WORD $0x4e34ce6f // FMLA V20, V19, V15
+	FMOVQ 112(R7), F20
+	WORD $0x4e34ce47 // FMLA V20, V18, V7
+	WORD $0x4e34ce70 // FMLA V20, V19, V16
+	FMOVQ 128(R7), F20
+	WORD $0x4e34ce48 // FMLA V20, V18, V8
+	WORD $0x4e34ce71 // FMLA V20, V19, V17
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1461
+l1460:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1462
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V18.S4]
+	TBZ $1, R4, l1463
+	TBZ $2, R4, l1464
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V19.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e20ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e21ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e22ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e23ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e24ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e25ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e26ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e27ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e28ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e29ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e30ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e31ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1465
+l1464:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F20
+	WORD $0x4e20ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e21ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e22ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e23ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e24ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e25ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e26ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e27ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e28ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e29ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e2ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e2bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e2cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e2dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e2ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e2fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e30ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e31ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1465:
+	JMP l1466
+l1463:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20de54 // FMUL V0, V18, V20
+	FMOVQ F20, 0(R12)
+	WORD $0x6e21de54 // FMUL V1, V18, V20
+	FMOVQ F20, 16(R12)
+	WORD $0x6e22de54 // FMUL V2, V18, V20
+	FMOVQ F20, 32(R12)
+	WORD $0x6e23de54 // FMUL V3, V18, V20
+	FMOVQ F20, 48(R12)
+	WORD $0x6e24de54 // FMUL V4, V18, V20
+	FMOVQ F20, 64(R12)
+	WORD $0x6e25de54 // FMUL V5, V18, V20
+	FMOVQ F20, 80(R12)
+	WORD $0x6e26de54 // FMUL V6, V18, V20
+	FMOVQ F20, 96(R12)
+	WORD $0x6e27de54 // FMUL V7, V18, V20
+	FMOVQ F20, 112(R12)
+	WORD $0x6e28de54 // FMUL V8, V18, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	WORD $0x6e29de54 // FMUL V9, V18, V20
+	FMOVQ F20, 0(R12)
+	WORD $0x6e2ade54 // FMUL V10, V18, V20
+	FMOVQ F20, 16(R12)
+	WORD $0x6e2bde54 // FMUL V11, V18, V20
+	FMOVQ F20, 32(R12)
+	WORD $0x6e2cde54 // FMUL V12, V18, V20
+	FMOVQ F20, 48(R12)
+	WORD $0x6e2dde54 // FMUL V13, V18, V20
+	FMOVQ F20, 64(R12)
+	WORD $0x6e2ede54 // FMUL V14, V18, V20
+	FMOVQ F20, 80(R12)
+	WORD $0x6e2fde54 // FMUL V15, V18, V20
+	FMOVQ F20, 96(R12)
+	WORD $0x6e30de54 // FMUL V16, V18, V20
+	FMOVQ F20, 112(R12)
+	WORD $0x6e31de54 // FMUL V17, V18, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+l1466:
+	JMP l1467
+l1462:
+	TBZ $1, R4, l1468
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F20
+	WORD $0x4e20d694 // FADD V0, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e21d694 // FADD V1, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e22d694 // FADD V2, V20, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e23d694 // FADD V3, V20, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e24d694 // FADD V4, V20, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e25d694 // FADD V5, V20, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e26d694 // FADD V6, V20, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e27d694 // FADD V7, V20, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e28d694 // FADD V8, V20, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e29d694 // FADD V9, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e2ad694 // FADD V10, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e2bd694 // FADD V11, V20, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e2cd694 // FADD V12, V20, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e2dd694 // FADD V13, V20, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e2ed694 // FADD V14, V20, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e2fd694 // FADD V15, V20, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e30d694 // FADD V16, V20, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e31d694 // FADD V17, V20, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1469
+l1468:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	ADD R4, R12
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F12, 48(R12)
+	FMOVQ F13, 64(R12)
+	FMOVQ F14, 80(R12)
+	FMOVQ F15, 96(R12)
+	FMOVQ F16, 112(R12)
+	FMOVQ F17, 128(R12)
+	ADD R4, R12
+l1469:
+l1467:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1455
+	RET
+
+TEXT skippingDown10_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1470:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	CBZ R1, l1471
+l1472:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V20.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce80 // FMLA V31, V20, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce81 // FMLA V31, V20, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce82 // FMLA V31, V20, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce83 // FMLA V31, V20, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce84 // FMLA V31, V20, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce85 // FMLA V31, V20, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce86 // FMLA V31, V20, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce87 // FMLA V31, V20, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fce88 // FMLA V31, V20, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fce89 // FMLA V31, V20, V9
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1472
+l1471:
+	CBZ R2, l1473
+l1474:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V21.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fceaa // FMLA V31, V21, V10
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fceab // FMLA V31, V21, V11
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fceac // FMLA V31, V21, V12
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcead // FMLA V31, V21, V13
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fceae // FMLA V31, V21, V14
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fceaf // FMLA V31, V21, V15
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fceb0 // FMLA V31, V21, V16
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fceb1 // FMLA V31, V21, V17
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fceb2 // FMLA V31, V21, V18
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fceb3 // FMLA V31, V21, V19
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1474
+l1473:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1475
+l1476:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V20.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V21.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F22
+	WORD $0x4e36ce80 // FMLA V22, V20, V0
+	WORD $0x4e36ceaa // FMLA V22, V21, V10
+	FMOVQ 16(R7), F22
+	WORD $0x4e36ce81 // FMLA V22, V20, V1
+	WORD $0x4e36ceab // FMLA V22, V21, V11
+	FMOVQ 32(R7), F22
+	WORD $0x4e36ce82 // FMLA V22, V20, V2
+	WORD $0x4e36ceac // FMLA V22, V21, V12
+	FMOVQ 48(R7), F22
+	WORD $0x4e36ce83 // FMLA V22, V20, V3
+	WORD $0x4e36cead // FMLA V22, V21, V13
+	FMOVQ 64(R7), F22
+	WORD $0x4e36ce84 // FMLA V22, V20, V4
+	WORD $0x4e36ceae // FMLA V22, V21, V14
+	FMOVQ 80(R7), F22
+	WORD $0x4e36ce85 // FMLA V22, V20, V5
+	WORD $0x4e36ceaf // FMLA V22, V21, V15
+	FMOVQ 96(R7), F22
+	WORD $0x4e36ce86 // FMLA V22, V20, V6
+	WORD $0x4e36ceb0 // FMLA V22, V21, V16
+	FMOVQ 112(R7), F22
+	WORD $0x4e36ce87 // FMLA V22, V20, V7
+	WORD $0x4e36ceb1 // FMLA V22, V21, V17
+	FMOVQ 128(R7), F22
+	WORD $0x4e36ce88 // FMLA V22, V20, V8
+	WORD $0x4e36ceb2 // FMLA V22, V21, V18
+	FMOVQ 144(R7), F22
+	WORD $0x4e36ce89 // FMLA V22, V20, V9
+	WORD $0x4e36ceb3 // FMLA V22, V21, V19
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1476
+l1475:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1477
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V20.S4]
+	TBZ $1, R4, l1478
+	TBZ $2, R4, l1479
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V21.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e20ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e21ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e22ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e23ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e24ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e25ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e26ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e27ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e28ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e29ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e30ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e31ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e32ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e33ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1480
+l1479:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F22
+	WORD $0x4e20ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e21ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e22ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e23ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e24ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e25ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e26ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e27ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e28ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e29ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e2ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e2bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e2cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e2dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e2ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e2fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e30ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e31ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e32ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e33ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1480:
+	JMP l1481
+l1478:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20de96 // FMUL V0, V20, V22
+	FMOVQ F22, 0(R12)
+	WORD $0x6e21de96 // FMUL V1, V20, V22
+	FMOVQ F22, 16(R12)
+	WORD $0x6e22de96 // FMUL V2, V20, V22
+	FMOVQ F22, 32(R12)
+	WORD $0x6e23de96 // FMUL V3, V20, V22
+	FMOVQ F22, 48(R12)
+	WORD $0x6e24de96 // FMUL V4, V20, V22
+	FMOVQ F22, 64(R12)
+	WORD $0x6e25de96 // FMUL V5, V20, V22
+	FMOVQ F22, 80(R12)
+	WORD $0x6e26de96 // FMUL V6, V20, V22
+	FMOVQ F22, 96(R12)
+	WORD $0x6e27de96 // FMUL V7, V20, V22
+	FMOVQ F22, 112(R12)
+	WORD $0x6e28de96 // FMUL V8, V20, V22
+	FMOVQ F22, 128(R12)
+	WORD $0x6e29de96 // FMUL V9, V20, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	WORD $0x6e2ade96 // FMUL V10, V20, V22
+	FMOVQ F22, 0(R12)
+	WORD $0x6e2bde96 // FMUL V11, V20, V22
+	FMOVQ F22, 16(R12)
+	WORD $0x6e2cde96 // FMUL V12, V20, V22
+	FMOVQ F22, 32(R12)
+	WORD $0x6e2dde96 // FMUL V13, V20, V22
+	FMOVQ F22, 48(R12)
+	WORD $0x6e2ede96 // FMUL V14, V20, V22
+	FMOVQ F22, 64(R12)
+	WORD $0x6e2fde96 // FMUL V15, V20, V22
+	FMOVQ F22, 80(R12)
+	WORD $0x6e30de96 // FMUL V16, V20, V22
+	FMOVQ F22, 96(R12)
+	WORD $0x6e31de96 // FMUL V17, V20, V22
+	FMOVQ F22, 112(R12)
+	WORD $0x6e32de96 // FMUL V18, V20, V22
+	FMOVQ F22, 128(R12)
+	WORD $0x6e33de96 // FMUL V19, V20, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+l1481:
+	JMP l1482
+l1477:
+	TBZ $1, R4, l1483
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F22
+	WORD $0x4e20d6d6 // FADD V0, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e21d6d6 // FADD V1, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e22d6d6 // FADD V2, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e23d6d6 // FADD V3, V22, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e24d6d6 // FADD V4, V22, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e25d6d6 // FADD V5, V22, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e26d6d6 // FADD V6, V22, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e27d6d6 // FADD V7, V22, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e28d6d6 // FADD V8, V22, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e29d6d6 // FADD V9, V22, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e2ad6d6 // FADD V10, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e2bd6d6 // FADD V11, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e2cd6d6 // FADD V12, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e2dd6d6 // FADD V13, V22, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e2ed6d6 // FADD V14, V22, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e2fd6d6 // FADD V15, V22, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e30d6d6 // FADD V16, V22, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e31d6d6 // FADD V17, V22, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e32d6d6 // FADD V18, V22, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e33d6d6 // FADD V19, V22, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1484
+l1483:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	ADD R4, R12
+	FMOVQ F10, 0(R12)
+	FMOVQ F11, 16(R12)
+	FMOVQ F12, 32(R12)
+	FMOVQ F13, 48(R12)
+	FMOVQ F14, 64(R12)
+	FMOVQ F15, 80(R12)
+	FMOVQ F16, 96(R12)
+	FMOVQ F17, 112(R12)
+	FMOVQ F18, 128(R12)
+	FMOVQ F19, 144(R12)
+	ADD R4, R12
 l1484:
 l1482:
 	MOVD (step_a+operand_row)(R0), R19
@@ -26152,17 +25310,1084 @@ l1482:
 	BNE l1470
 	RET
 
+TEXT skippingDown11_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1485:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	CBZ R1, l1486
+l1487:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V22.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcec0 // FMLA V31, V22, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcec1 // FMLA V31, V22, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcec2 // FMLA V31, V22, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcec3 // FMLA V31, V22, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcec4 // FMLA V31, V22, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcec5 // FMLA V31, V22, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcec6 // FMLA V31, V22, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fcec7 // FMLA V31, V22, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fcec8 // FMLA V31, V22, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fcec9 // FMLA V31, V22, V9
+	FMOVQ 160(R7), F31
+	WORD $0x4e3fceca // FMLA V31, V22, V10
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1487
+l1486:
+	CBZ R2, l1488
+l1489:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V23.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fceeb // FMLA V31, V23, V11
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fceec // FMLA V31, V23, V12
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fceed // FMLA V31, V23, V13
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fceee // FMLA V31, V23, V14
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fceef // FMLA V31, V23, V15
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcef0 // FMLA V31, V23, V16
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcef1 // FMLA V31, V23, V17
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fcef2 // FMLA V31, V23, V18
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fcef3 // FMLA V31, V23, V19
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fcef4 // FMLA V31, V23, V20
+	FMOVQ 160(R7), F31
+	WORD $0x4e3fcef5 // FMLA V31, V23, V21
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1489
+l1488:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1490
+l1491:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V22.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V23.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38cec0 // FMLA V24, V22, V0
+	WORD $0x4e38ceeb // FMLA V24, V23, V11
+	FMOVQ 16(R7), F24
+	WORD $0x4e38cec1 // FMLA V24, V22, V1
+	WORD $0x4e38ceec // FMLA V24, V23, V12
+	FMOVQ 32(R7), F24
+	WORD $0x4e38cec2 // FMLA V24, V22, V2
+	WORD $0x4e38ceed // FMLA V24, V23, V13
+	FMOVQ 48(R7), F24
+	WORD $0x4e38cec3 // FMLA V24, V22, V3
+	WORD $0x4e38ceee // FMLA V24, V23, V14
+	FMOVQ 64(R7), F24
+	WORD $0x4e38cec4 // FMLA V24, V22, V4
+	WORD $0x4e38ceef // FMLA V24, V23, V15
+	FMOVQ 80(R7), F24
+	WORD $0x4e38cec5 // FMLA V24, V22, V5
+	WORD $0x4e38cef0 // FMLA V24, V23, V16
+	FMOVQ 96(R7), F24
+	WORD $0x4e38cec6 // FMLA V24, V22, V6
+	WORD $0x4e38cef1 // FMLA V24, V23, V17
+	FMOVQ 112(R7), F24
+	WORD $0x4e38cec7 // FMLA V24, V22, V7
+	WORD $0x4e38cef2 // FMLA V24, V23, V18
+	FMOVQ 128(R7), F24
+	WORD $0x4e38cec8 // FMLA V24, V22, V8
+	WORD $0x4e38cef3 // FMLA V24, V23, V19
+	FMOVQ 144(R7), F24
+	WORD $0x4e38cec9 // FMLA V24, V22, V9
+	WORD $0x4e38cef4 // FMLA V24, V23, V20
+	FMOVQ 160(R7), F24
+	WORD $0x4e38ceca // FMLA V24, V22, V10
+	WORD $0x4e38cef5 // FMLA V24, V23, V21
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1491
+l1490:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1492
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V22.S4]
+	TBZ $1, R4, l1493
+	TBZ $2, R4, l1494
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V23.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e20ced8 // FMLA V0, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e21ced8 // FMLA V1, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e22ced8 // FMLA V2, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e23ced8 // FMLA V3, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e24ced8 // FMLA V4, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e25ced8 // FMLA V5, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e26ced8 // FMLA V6, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e27ced8 // FMLA V7, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e28ced8 // FMLA V8, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e29ced8 // FMLA V9, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2aced8 // FMLA V10, V22, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2bced8 // FMLA V11, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2cced8 // FMLA V12, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2dced8 // FMLA V13, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2eced8 // FMLA V14, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2fced8 // FMLA V15, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e30ced8 // FMLA V16, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e31ced8 // FMLA V17, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e32ced8 // FMLA V18, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e33ced8 // FMLA V19, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e34ced8 // FMLA V20, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e35ced8 // FMLA V21, V22, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1495
+l1494:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F24
+	WORD $0x4e20ced8 // FMLA V0, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e21ced8 // FMLA V1, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e22ced8 // FMLA V2, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e23ced8 // FMLA V3, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e24ced8 // FMLA V4, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e25ced8 // FMLA V5, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e26ced8 // FMLA V6, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e27ced8 // FMLA V7, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e28ced8 // FMLA V8, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e29ced8 // FMLA V9, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e2aced8 // FMLA V10, V22, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F24
+	WORD $0x4e2bced8 // FMLA V11, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e2cced8 // FMLA V12, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e2dced8 // FMLA V13, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e2eced8 // FMLA V14, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e2fced8 // FMLA V15, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e30ced8 // FMLA V16, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e31ced8 // FMLA V17, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e32ced8 // FMLA V18, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e33ced8 // FMLA V19, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e34ced8 // FMLA V20, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e35ced8 // FMLA V21, V22, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1495:
+	JMP l1496
+l1493:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20ded8 // FMUL V0, V22, V24
+	FMOVQ F24, 0(R12)
+	WORD $0x6e21ded8 // FMUL V1, V22, V24
+	FMOVQ F24, 16(R12)
+	WORD $0x6e22ded8 // FMUL V2, V22, V24
+	FMOVQ F24, 32(R12)
+	WORD $0x6e23ded8 // FMUL V3, V22, V24
+	FMOVQ F24, 48(R12)
+	WORD $0x6e24ded8 // FMUL V4, V22, V24
+	FMOVQ F24, 64(R12)
+	WORD $0x6e25ded8 // FMUL V5, V22, V24
+	FMOVQ F24, 80(R12)
+	WORD $0x6e26ded8 // FMUL V6, V22, V24
+	FMOVQ F24, 96(R12)
+	WORD $0x6e27ded8 // FMUL V7, V22, V24
+	FMOVQ F24, 112(R12)
+	WORD $0x6e28ded8 // FMUL V8, V22, V24
+	FMOVQ F24, 128(R12)
+	WORD $0x6e29ded8 // FMUL V9, V22, V24
+	FMOVQ F24, 144(R12)
+	WORD $0x6e2aded8 // FMUL V10, V22, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	WORD $0x6e2bded8 // FMUL V11, V22, V24
+	FMOVQ F24, 0(R12)
+	WORD $0x6e2cded8 // FMUL V12, V22, V24
+	FMOVQ F24, 16(R12)
+	WORD $0x6e2dded8 // FMUL V13, V22, V24
+	FMOVQ F24, 32(R12)
+	WORD $0x6e2eded8 // FMUL V14, V22, V24
+	FMOVQ F24, 48(R12)
+	WORD $0x6e2fded8 // FMUL V15, V22, V24
+	FMOVQ F24, 64(R12)
+	WORD $0x6e30ded8 // FMUL V16, V22, V24
+	FMOVQ F24, 80(R12)
+	WORD $0x6e31ded8 // FMUL V17, V22, V24
+	FMOVQ F24, 96(R12)
+	WORD $0x6e32ded8 // FMUL V18, V22, V24
+	FMOVQ F24, 112(R12)
+	WORD $0x6e33ded8 // FMUL V19, V22, V24
+	FMOVQ F24, 128(R12)
+	WORD $0x6e34ded8 // FMUL V20, V22, V24
+	FMOVQ F24, 144(R12)
+	WORD $0x6e35ded8 // FMUL V21, V22, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+l1496:
+	JMP l1497
+l1492:
+	TBZ $1, R4, l1498
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F24
+	WORD $0x4e20d718 // FADD V0, V24, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e21d718 // FADD V1, V24, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e22d718 // FADD V2, V24, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e23d718 // FADD V3, V24, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e24d718 // FADD V4, V24, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e25d718 // FADD V5, V24, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e26d718 // FADD V6, V24, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e27d718 // FADD V7, V24, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e28d718 // FADD V8, V24, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e29d718 // FADD V9, V24, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e2ad718 // FADD V10, V24, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F24
+	WORD $0x4e2bd718 // FADD V11, V24, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e2cd718 // FADD V12, V24, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e2dd718 // FADD V13, V24, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e2ed718 // FADD V14, V24, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e2fd718 // FADD V15, V24, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e30d718 // FADD V16, V24, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e31d718 // FADD V17, V24, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e32d718 // FADD V18, V24, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e33d718 // FADD V19, V24, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e34d718 // FADD V20, V24, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e35d718 // FADD V21, V24, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1499
+l1498:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	ADD R4, R12
+	FMOVQ F11, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F14, 48(R12)
+	FMOVQ F15, 64(R12)
+	FMOVQ F16, 80(R12)
+	FMOVQ F17, 96(R12)
+	FMOVQ F18, 112(R12)
+	FMOVQ F19, 128(R12)
+	FMOVQ F20, 144(R12)
+	FMOVQ F21, 160(R12)
+	ADD R4, R12
+l1499:
+l1497:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1485
+	RET
+
+TEXT skippingDown12_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1500:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+	CBZ R1, l1501
+l1502:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V24.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcf00 // FMLA V31, V24, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcf01 // FMLA V31, V24, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcf02 // FMLA V31, V24, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcf03 // FMLA V31, V24, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcf04 // FMLA V31, V24, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcf05 // FMLA V31, V24, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcf06 // FMLA V31, V24, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fcf07 // FMLA V31, V24, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fcf08 // FMLA V31, V24, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fcf09 // FMLA V31, V24, V9
+	FMOVQ 160(R7), F31
+	WORD $0x4e3fcf0a // FMLA V31, V24, V10
+	FMOVQ 176(R7), F31
+	WORD $0x4e3fcf0b // FMLA V31, V24, V11
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1502
+l1501:
+	CBZ R2, l1503
+l1504:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V25.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcf2c // FMLA V31, V25, V12
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcf2d // FMLA V31, V25, V13
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcf2e // FMLA V31, V25, V14
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcf2f // FMLA V31, V25, V15
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcf30 // FMLA V31, V25, V16
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcf31 // FMLA V31, V25, V17
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcf32 // FMLA V31, V25, V18
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fcf33 // FMLA V31, V25, V19
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fcf34 // FMLA V31, V25, V20
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fcf35 // FMLA V31, V25, V21
+	FMOVQ 160(R7), F31
+	WORD $0x4e3fcf36 // FMLA V31, V25, V22
+	FMOVQ 176(R7), F31
+	WORD $0x4e3fcf37 // FMLA V31, V25, V23
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1504
+l1503:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1505
+l1506:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V24.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V25.S4]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F26
+	WORD $0x4e3acf00 // FMLA V26, V24, V0
+	WORD $0x4e3acf2c // FMLA V26, V25, V12
+	FMOVQ 16(R7), F26
+	WORD $0x4e3acf01 // FMLA V26, V24, V1
+	WORD $0x4e3acf2d // FMLA V26, V25, V13
+	FMOVQ 32(R7), F26
+	WORD $0x4e3acf02 // FMLA V26, V24, V2
+	WORD $0x4e3acf2e // FMLA V26, V25, V14
+	FMOVQ 48(R7), F26
+	WORD $0x4e3acf03 // FMLA V26, V24, V3
+	WORD $0x4e3acf2f // FMLA V26, V25, V15
+	FMOVQ 64(R7), F26
+	WORD $0x4e3acf04 // FMLA V26, V24, V4
+	WORD $0x4e3acf30 // FMLA V26, V25, V16
+	FMOVQ 80(R7), F26
+	WORD $0x4e3acf05 // FMLA V26, V24, V5
+	WORD $0x4e3acf31 // FMLA V26, V25, V17
+	FMOVQ 96(R7), F26
+	WORD $0x4e3acf06 // FMLA V26, V24, V6
+	WORD $0x4e3acf32 // FMLA V26, V25, V18
+	FMOVQ 112(R7), F26
+	WORD $0x4e3acf07 // FMLA V26, V24, V7
+	WORD $0x4e3acf33 // FMLA V26, V25, V19
+	FMOVQ 128(R7), F26
+	WORD $0x4e3acf08 // FMLA V26, V24, V8
+	WORD $0x4e3acf34 // FMLA V26, V25, V20
+	FMOVQ 144(R7), F26
+	WORD $0x4e3acf09 // FMLA V26, V24, V9
+	WORD $0x4e3acf35 // FMLA V26, V25, V21
+	FMOVQ 160(R7), F26
+	WORD $0x4e3acf0a // FMLA V26, V24, V10
+	WORD $0x4e3acf36 // FMLA V26, V25, V22
+	FMOVQ 176(R7), F26
+	WORD $0x4e3acf0b // FMLA V26, V24, V11
+	WORD $0x4e3acf37 // FMLA V26, V25, V23
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1506
+l1505:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1507
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V24.S4]
+	TBZ $1, R4, l1508
+	TBZ $2, R4, l1509
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V25.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e20cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e21cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e22cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e23cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e24cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e25cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e26cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e27cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e28cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e29cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e30cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e31cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e32cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e33cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e34cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e35cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e36cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e37cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1510
+l1509:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F26
+	WORD $0x4e20cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e21cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e22cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e23cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e24cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e25cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e26cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e27cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e28cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e29cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e2acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e2bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e2ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e2dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e2ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e2fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e30cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e31cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e32cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e33cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e34cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e35cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e36cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e37cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	ADD R10, R13
+l1510:
+	JMP l1511
+l1508:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20df1a // FMUL V0, V24, V26
+	FMOVQ F26, 0(R12)
+	WORD $0x6e21df1a // FMUL V1, V24, V26
+	FMOVQ F26, 16(R12)
+	WORD $0x6e22df1a // FMUL V2, V24, V26
+	FMOVQ F26, 32(R12)
+	WORD $0x6e23df1a // FMUL V3, V24, V26
+	FMOVQ F26, 48(R12)
+	WORD $0x6e24df1a // FMUL V4, V24, V26
+	FMOVQ F26, 64(R12)
+	WORD $0x6e25df1a // FMUL V5, V24, V26
+	FMOVQ F26, 80(R12)
+	WORD $0x6e26df1a // FMUL V6, V24, V26
+	FMOVQ F26, 96(R12)
+	WORD $0x6e27df1a // FMUL V7, V24, V26
+	FMOVQ F26, 112(R12)
+	WORD $0x6e28df1a // FMUL V8, V24, V26
+	FMOVQ F26, 128(R12)
+	WORD $0x6e29df1a // FMUL V9, V24, V26
+	FMOVQ F26, 144(R12)
+	WORD $0x6e2adf1a // FMUL V10, V24, V26
+	FMOVQ F26, 160(R12)
+	WORD $0x6e2bdf1a // FMUL V11, V24, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	WORD $0x6e2cdf1a // FMUL V12, V24, V26
+	FMOVQ F26, 0(R12)
+	WORD $0x6e2ddf1a // FMUL V13, V24, V26
+	FMOVQ F26, 16(R12)
+	WORD $0x6e2edf1a // FMUL V14, V24, V26
+	FMOVQ F26, 32(R12)
+	WORD $0x6e2fdf1a // FMUL V15, V24, V26
+	FMOVQ F26, 48(R12)
+	WORD $0x6e30df1a // FMUL V16, V24, V26
+	FMOVQ F26, 64(R12)
+	WORD $0x6e31df1a // FMUL V17, V24, V26
+	FMOVQ F26, 80(R12)
+	WORD $0x6e32df1a // FMUL V18, V24, V26
+	FMOVQ F26, 96(R12)
+	WORD $0x6e33df1a // FMUL V19, V24, V26
+	FMOVQ F26, 112(R12)
+	WORD $0x6e34df1a // FMUL V20, V24, V26
+	FMOVQ F26, 128(R12)
+	WORD $0x6e35df1a // FMUL V21, V24, V26
+	FMOVQ F26, 144(R12)
+	WORD $0x6e36df1a // FMUL V22, V24, V26
+	FMOVQ F26, 160(R12)
+	WORD $0x6e37df1a // FMUL V23, V24, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+l1511:
+	JMP l1512
+l1507:
+	TBZ $1, R4, l1513
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F26
+	WORD $0x4e20d75a // FADD V0, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e21d75a // FADD V1, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e22d75a // FADD V2, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e23d75a // FADD V3, V26, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e24d75a // FADD V4, V26, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e25d75a // FADD V5, V26, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e26d75a // FADD V6, V26, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e27d75a // FADD V7, V26, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e28d75a // FADD V8, V26, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e29d75a // FADD V9, V26, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e2ad75a // FADD V10, V26, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e2bd75a // FADD V11, V26, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e2cd75a // FADD V12, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e2dd75a // FADD V13, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e2ed75a // FADD V14, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e2fd75a // FADD V15, V26, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e30d75a // FADD V16, V26, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e31d75a // FADD V17, V26, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e32d75a // FADD V18, V26, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e33d75a // FADD V19, V26, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e34d75a // FADD V20, V26, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e35d75a // FADD V21, V26, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e36d75a // FADD V22, V26, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e37d75a // FADD V23, V26, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1514
+l1513:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	ADD R4, R12
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	FMOVQ F16, 64(R12)
+	FMOVQ F17, 80(R12)
+	FMOVQ F18, 96(R12)
+	FMOVQ F19, 112(R12)
+	FMOVQ F20, 128(R12)
+	FMOVQ F21, 144(R12)
+	FMOVQ F22, 160(R12)
+	FMOVQ F23, 176(R12)
+	ADD R4, R12
+l1514:
+l1512:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1500
+	RET
+
 TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_masks)(R0), R5
 	MOVD (step_k)(R0), R8
 	MOVD (step_m)(R0), R1
-l1485:
+l1515:
 	MOVD R3, R4
 	MOVD $0, R6
 	MOVD (step_n)(R0), R2
-l1486:
+l1516:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	MOVD $0, R7
@@ -26183,7 +26408,7 @@ l1486:
 	ADD R7, R6
 	ADD $-16, R4
 	SUBS $1, R2
-	BNE l1486
+	BNE l1516
 	AND R8, R6
 	MOVWU R6, 0(R5)
 	LSR $32, R6
@@ -26192,7 +26417,7 @@ l1486:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1485
+	BNE l1515
 	RET
 
 TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26203,13 +26428,13 @@ TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R1
-l1487:
+l1517:
 	MOVD R3, R4
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1488
-l1489:
+	CBZ R2, l1518
+l1519:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -26217,14 +26442,14 @@ l1489:
 	VADD V3.S4, V3.S4, V3.S4
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l1489
-l1488:
+	BNE l1519
+l1518:
 	FMOVQ F4, 0(R6)
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1490
-l1491:
+	CBZ R2, l1520
+l1521:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -26232,19 +26457,19 @@ l1491:
 	VADD V3.S4, V3.S4, V3.S4
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l1491
-l1490:
+	BNE l1521
+l1520:
 	FMOVQ F4, 1024(R6)
 	ADD $16, R3
 	ADD $16, R6
 	SUBS $1, R1
-	BNE l1487
+	BNE l1517
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l1492:
+l1522:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -26253,12 +26478,12 @@ l1492:
 	ADD $8, R4
 	MOVWU 0(R7), R11
 	SUBS $1, R1
-	BNE l1492
+	BNE l1522
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1493:
+l1523:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -26273,7 +26498,7 @@ l1493:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1494:
+l1524:
 	PRFM 248(R7), PLDL1KEEP
 	PRFM 184(R7), PLDL1KEEP
 	PRFM 120(R7), PLDL1KEEP
@@ -26330,18 +26555,18 @@ l1494:
 	ADD $256, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l1494
+	BNE l1524
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1493
+	BNE l1523
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l1495:
+l1525:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -26350,12 +26575,12 @@ l1495:
 	ADD $8, R4
 	MOVWU 0(R7), R11
 	SUBS $1, R1
-	BNE l1495
+	BNE l1525
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1496:
+l1526:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -26370,7 +26595,7 @@ l1496:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1497:
+l1527:
 	PRFM 24(R7), PLDL1KEEP
 	MOVD 0(R5), R10
 	MOVBU R10, R11
@@ -26536,11 +26761,11 @@ l1497:
 	ADD $32, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l1497
+	BNE l1527
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1496
+	BNE l1526
 	RET
 
 TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26554,7 +26779,7 @@ TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V3.S4]
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l1498:
+l1528:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -26563,12 +26788,12 @@ l1498:
 	ADD $8, R4
 	MOVWU 0(R7), R11
 	SUBS $1, R1
-	BNE l1498
+	BNE l1528
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1499:
+l1529:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -26583,7 +26808,7 @@ l1499:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1500:
+l1530:
 	PRFM 24(R7), PLDL1KEEP
 	FMOVS 0(R5), F4
 	VUXTL V4.B8, V4.H8
@@ -26669,11 +26894,11 @@ l1500:
 	ADD $32, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l1500
+	BNE l1530
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1499
+	BNE l1529
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26682,11 +26907,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R6
 	MOVD (step_c+operand_row)(R0), R9
 	MOVD (step_m)(R0), R1
-l1501:
+l1531:
 	MOVD R3, R4
 	MOVD R6, R7
 	MOVD (step_n)(R0), R2
-l1502:
+l1532:
 	MOVD R7, R8
 	FMOVQ 0(R4), F0
 	FMOVQ 16(R4), F4
@@ -26734,12 +26959,12 @@ l1502:
 	ADD R9, R8
 	ADD $16, R7
 	SUBS $1, R2
-	BNE l1502
+	BNE l1532
 	ADD $32, R3
 	ADD R9<<3, R6, R19
 	MOVD $0(R19), R6
 	SUBS $1, R1
-	BNE l1501
+	BNE l1531
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26753,7 +26978,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l1503:
+l1533:
 	MOVD R8, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26761,8 +26986,8 @@ l1503:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l1504
-l1505:
+	CBZ R4, l1534
+l1535:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
@@ -26778,19 +27003,19 @@ l1505:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l1505
-l1504:
+	BNE l1535
+l1534:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l1506
-l1507:
+	CBZ R4, l1536
+l1537:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l1507
-l1506:
+	BNE l1537
+l1536:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e3fdc84 // FMUL V31, V4, V4
@@ -26802,25 +27027,25 @@ l1506:
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e26dc00 // FMUL V6, V0, V0
-	CBZ R13, l1508
+	CBZ R13, l1538
 	VLD1R (R13), [V4.S4]
 	WORD $0x4e27cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1508:
+l1538:
 	FMOVS F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R3
-	BNE l1503
+	BNE l1533
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1509:
+l1539:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -26829,7 +27054,7 @@ l1509:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l1510:
+l1540:
 	FMOVQ 0(R5), F5
 	WORD $0x4e25f401 // FMAX V5, V0, V1
 	WORD $0x4e20f4a0 // FMAX V0, V5, V0
@@ -26837,11 +27062,11 @@ l1510:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l1510
+	BNE l1540
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1509
+	BNE l1539
 	RET
 
 DATA ·kernels32NEON+0(SB)/8, $copy_32<>(SB)
@@ -26952,7 +27177,7 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1511
+	TBZ $5, R1, l1541
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -26962,21 +27187,21 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1511:
+l1541:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1512
+	TBZ $0, R1, l1542
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1513
-	TBZ $2, R1, l1514
+	TBZ $1, R1, l1543
+	TBZ $2, R1, l1544
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1515:
+l1545:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1516
-l1517:
+	CBZ R2, l1546
+l1547:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F31
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
@@ -27016,11 +27241,11 @@ l1517:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1517
-l1516:
+	BNE l1547
+l1546:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1518
-l1519:
+	CBZ R2, l1548
+l1549:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F31
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
@@ -27033,8 +27258,8 @@ l1519:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1519
-l1518:
+	BNE l1549
+l1548:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27042,232 +27267,232 @@ l1518:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1515
-	JMP l1520
-l1514:
-	MOVD (step_m)(R0), R1
-l1521:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1522
-l1523:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1523
-l1522:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1524
-l1525:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1525
-l1524:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1521
-l1520:
-	JMP l1526
-l1513:
-	MOVD (step_m)(R0), R1
-l1527:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1528
-l1529:
-	FMOVQ 0(R3), F0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	FMOVQ 0(R3), F0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	SUBS $1, R2
-	BNE l1529
-l1528:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1530
-l1531:
-	FMOVQ 0(R3), F0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	SUBS $1, R2
-	BNE l1531
-l1530:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	SUBS $1, R1
-	BNE l1527
-l1526:
-	JMP l1532
-l1512:
-	TBZ $1, R1, l1533
-	MOVD (step_m)(R0), R1
-l1534:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1535
-l1536:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1536
-l1535:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1537
-l1538:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1538
-l1537:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1534
-	JMP l1539
-l1533:
-	MOVD (step_m)(R0), R1
-l1540:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1541
-l1542:
-	FMOVQ 0(R3), F0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	FMOVQ 0(R3), F0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	SUBS $1, R2
-	BNE l1542
-l1541:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1543
+	BNE l1545
+	JMP l1550
 l1544:
+	MOVD (step_m)(R0), R1
+l1551:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1552
+l1553:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1553
+l1552:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1554
+l1555:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1555
+l1554:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1551
+l1550:
+	JMP l1556
+l1543:
+	MOVD (step_m)(R0), R1
+l1557:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1558
+l1559:
+	FMOVQ 0(R3), F0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1559
+l1558:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1560
+l1561:
+	FMOVQ 0(R3), F0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1561
+l1560:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l1557
+l1556:
+	JMP l1562
+l1542:
+	TBZ $1, R1, l1563
+	MOVD (step_m)(R0), R1
+l1564:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1565
+l1566:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1566
+l1565:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1567
+l1568:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1568
+l1567:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1564
+	JMP l1569
+l1563:
+	MOVD (step_m)(R0), R1
+l1570:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1571
+l1572:
+	FMOVQ 0(R3), F0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1572
+l1571:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1573
+l1574:
 	FMOVQ 0(R3), F0
 	FMOVQ F0, 0(R7)
 	ADD R8<<0, R7, R19
@@ -27275,16 +27500,16 @@ l1544:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1544
-l1543:
+	BNE l1574
+l1573:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1540
-l1539:
-l1532:
+	BNE l1570
+l1569:
+l1562:
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27297,7 +27522,7 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1545
+	TBZ $5, R1, l1575
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -27310,21 +27535,21 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1545:
+l1575:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1546
+	TBZ $0, R1, l1576
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1547
-	TBZ $2, R1, l1548
+	TBZ $1, R1, l1577
+	TBZ $2, R1, l1578
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1549:
+l1579:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1550
-l1551:
+	CBZ R2, l1580
+l1581:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -27378,11 +27603,11 @@ l1551:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1551
-l1550:
+	BNE l1581
+l1580:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1552
-l1553:
+	CBZ R2, l1582
+l1583:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -27399,8 +27624,8 @@ l1553:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1553
-l1552:
+	BNE l1583
+l1582:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27410,306 +27635,306 @@ l1552:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1549
-	JMP l1554
-l1548:
-	MOVD (step_m)(R0), R1
-l1555:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1556
-l1557:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1557
-l1556:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1558
-l1559:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1559
-l1558:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1555
-l1554:
-	JMP l1560
-l1547:
-	MOVD (step_m)(R0), R1
-l1561:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1562
-l1563:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1563
-l1562:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1564
-l1565:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1565
-l1564:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R1
-	BNE l1561
-l1560:
-	JMP l1566
-l1546:
-	TBZ $1, R1, l1567
-	MOVD (step_m)(R0), R1
-l1568:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1569
-l1570:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1570
-l1569:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1571
-l1572:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1572
-l1571:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1568
-	JMP l1573
-l1567:
-	MOVD (step_m)(R0), R1
-l1574:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1575
-l1576:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65ccc0 // FMLA V5, V6, V0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1576
-l1575:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1577
+	BNE l1579
+	JMP l1584
 l1578:
+	MOVD (step_m)(R0), R1
+l1585:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1586
+l1587:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1587
+l1586:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1588
+l1589:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1589
+l1588:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1585
+l1584:
+	JMP l1590
+l1577:
+	MOVD (step_m)(R0), R1
+l1591:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1592
+l1593:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1593
+l1592:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1594
+l1595:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1595
+l1594:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1591
+l1590:
+	JMP l1596
+l1576:
+	TBZ $1, R1, l1597
+	MOVD (step_m)(R0), R1
+l1598:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1599
+l1600:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1600
+l1599:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1601
+l1602:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1602
+l1601:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1598
+	JMP l1603
+l1597:
+	MOVD (step_m)(R0), R1
+l1604:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1605
+l1606:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1606
+l1605:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1607
+l1608:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -27721,8 +27946,8 @@ l1578:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1578
-l1577:
+	BNE l1608
+l1607:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27730,9 +27955,9 @@ l1577:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1574
-l1573:
-l1566:
+	BNE l1604
+l1603:
+l1596:
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27745,7 +27970,7 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1579
+	TBZ $5, R1, l1609
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -27758,21 +27983,21 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1579:
+l1609:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1580
+	TBZ $0, R1, l1610
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1581
-	TBZ $2, R1, l1582
+	TBZ $1, R1, l1611
+	TBZ $2, R1, l1612
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1583:
+l1613:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1584
-l1585:
+	CBZ R2, l1614
+l1615:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -27826,11 +28051,11 @@ l1585:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1585
-l1584:
+	BNE l1615
+l1614:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1586
-l1587:
+	CBZ R2, l1616
+l1617:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -27847,8 +28072,8 @@ l1587:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1587
-l1586:
+	BNE l1617
+l1616:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27858,306 +28083,306 @@ l1586:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1583
-	JMP l1588
-l1582:
-	MOVD (step_m)(R0), R1
-l1589:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1590
-l1591:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1591
-l1590:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1592
-l1593:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1593
-l1592:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1589
-l1588:
-	JMP l1594
-l1581:
-	MOVD (step_m)(R0), R1
-l1595:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1596
-l1597:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1597
-l1596:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1598
-l1599:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1599
-l1598:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R1
-	BNE l1595
-l1594:
-	JMP l1600
-l1580:
-	TBZ $1, R1, l1601
-	MOVD (step_m)(R0), R1
-l1602:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1603
-l1604:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1604
-l1603:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1605
-l1606:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1606
-l1605:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1602
-	JMP l1607
-l1601:
-	MOVD (step_m)(R0), R1
-l1608:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1609
-l1610:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1610
-l1609:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1611
+	BNE l1613
+	JMP l1618
 l1612:
+	MOVD (step_m)(R0), R1
+l1619:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1620
+l1621:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1621
+l1620:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1622
+l1623:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1623
+l1622:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1619
+l1618:
+	JMP l1624
+l1611:
+	MOVD (step_m)(R0), R1
+l1625:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1626
+l1627:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1627
+l1626:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1628
+l1629:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1629
+l1628:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1625
+l1624:
+	JMP l1630
+l1610:
+	TBZ $1, R1, l1631
+	MOVD (step_m)(R0), R1
+l1632:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1633
+l1634:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1634
+l1633:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1635
+l1636:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1636
+l1635:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1632
+	JMP l1637
+l1631:
+	MOVD (step_m)(R0), R1
+l1638:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1639
+l1640:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1640
+l1639:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1641
+l1642:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -28169,8 +28394,8 @@ l1612:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1612
-l1611:
+	BNE l1642
+l1641:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28178,9 +28403,9 @@ l1611:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1608
-l1607:
-l1600:
+	BNE l1638
+l1637:
+l1630:
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28193,7 +28418,7 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1613
+	TBZ $5, R1, l1643
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -28206,23 +28431,23 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1613:
+l1643:
 	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1614
+	TBZ $0, R1, l1644
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1615
-	TBZ $2, R1, l1616
+	TBZ $1, R1, l1645
+	TBZ $2, R1, l1646
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1617:
+l1647:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1618
-l1619:
+	CBZ R2, l1648
+l1649:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -28288,11 +28513,11 @@ l1619:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1619
-l1618:
+	BNE l1649
+l1648:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1620
-l1621:
+	CBZ R2, l1650
+l1651:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -28312,8 +28537,8 @@ l1621:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1621
-l1620:
+	BNE l1651
+l1650:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28323,363 +28548,363 @@ l1620:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1617
-	JMP l1622
-l1616:
-	MOVD (step_m)(R0), R1
-l1623:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1624
-l1625:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1625
-l1624:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1626
-l1627:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1627
-l1626:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1623
-l1622:
-	JMP l1628
-l1615:
-	MOVD (step_m)(R0), R1
-l1629:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1630
-l1631:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1631
-l1630:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1632
-l1633:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1633
-l1632:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R1
-	BNE l1629
-l1628:
-	JMP l1634
-l1614:
-	TBZ $1, R1, l1635
-	MOVD (step_m)(R0), R1
-l1636:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1637
-l1638:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1638
-l1637:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1639
-l1640:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1640
-l1639:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1636
-	JMP l1641
-l1635:
-	MOVD (step_m)(R0), R1
-l1642:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1643
-l1644:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e66d4a5 // FADD V6, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1644
-l1643:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1645
+	BNE l1647
+	JMP l1652
 l1646:
+	MOVD (step_m)(R0), R1
+l1653:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1654
+l1655:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1655
+l1654:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1656
+l1657:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1657
+l1656:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1653
+l1652:
+	JMP l1658
+l1645:
+	MOVD (step_m)(R0), R1
+l1659:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1660
+l1661:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1661
+l1660:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1662
+l1663:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1663
+l1662:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1659
+l1658:
+	JMP l1664
+l1644:
+	TBZ $1, R1, l1665
+	MOVD (step_m)(R0), R1
+l1666:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1667
+l1668:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1668
+l1667:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1669
+l1670:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1670
+l1669:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1666
+	JMP l1671
+l1665:
+	MOVD (step_m)(R0), R1
+l1672:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1673
+l1674:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1674
+l1673:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1675
+l1676:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -28694,8 +28919,8 @@ l1646:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1646
-l1645:
+	BNE l1676
+l1675:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28703,9 +28928,9 @@ l1645:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1642
-l1641:
-l1634:
+	BNE l1672
+l1671:
+l1664:
 	RET
 
 TEXT gate_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28718,7 +28943,7 @@ TEXT gate_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1647
+	TBZ $5, R1, l1677
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -28731,25 +28956,25 @@ TEXT gate_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1647:
+l1677:
 	MOVD $pool<>+8(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V29.D2]
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1648
+	TBZ $0, R1, l1678
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1649
-	TBZ $2, R1, l1650
+	TBZ $1, R1, l1679
+	TBZ $2, R1, l1680
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1651:
+l1681:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1652
-l1653:
+	CBZ R2, l1682
+l1683:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6efee4a5 // FCMGT V30, V5, V5
@@ -28811,11 +29036,11 @@ l1653:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1653
-l1652:
+	BNE l1683
+l1682:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1654
-l1655:
+	CBZ R2, l1684
+l1685:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6efee4a5 // FCMGT V30, V5, V5
@@ -28834,8 +29059,8 @@ l1655:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1655
-l1654:
+	BNE l1685
+l1684:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28845,344 +29070,344 @@ l1654:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1651
-	JMP l1656
-l1650:
-	MOVD (step_m)(R0), R1
-l1657:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1658
-l1659:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1659
-l1658:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1660
-l1661:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1661
-l1660:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1657
-l1656:
-	JMP l1662
-l1649:
-	MOVD (step_m)(R0), R1
-l1663:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1664
-l1665:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1665
-l1664:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1666
-l1667:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1667
-l1666:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R1
-	BNE l1663
-l1662:
-	JMP l1668
-l1648:
-	TBZ $1, R1, l1669
-	MOVD (step_m)(R0), R1
-l1670:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1671
-l1672:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1672
-l1671:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1673
-l1674:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1674
-l1673:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1670
-	JMP l1675
-l1669:
-	MOVD (step_m)(R0), R1
-l1676:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1677
-l1678:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6efee4a5 // FCMGT V30, V5, V5
-	VBSL V30.B16, V29.B16, V5.B16
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1678
-l1677:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1679
+	BNE l1681
+	JMP l1686
 l1680:
+	MOVD (step_m)(R0), R1
+l1687:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1688
+l1689:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1689
+l1688:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1690
+l1691:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1691
+l1690:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1687
+l1686:
+	JMP l1692
+l1679:
+	MOVD (step_m)(R0), R1
+l1693:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1694
+l1695:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1695
+l1694:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1696
+l1697:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1697
+l1696:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1693
+l1692:
+	JMP l1698
+l1678:
+	TBZ $1, R1, l1699
+	MOVD (step_m)(R0), R1
+l1700:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1701
+l1702:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1702
+l1701:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1703
+l1704:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1704
+l1703:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1700
+	JMP l1705
+l1699:
+	MOVD (step_m)(R0), R1
+l1706:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1707
+l1708:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6efee4a5 // FCMGT V30, V5, V5
+	VBSL V30.B16, V29.B16, V5.B16
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1708
+l1707:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1709
+l1710:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6efee4a5 // FCMGT V30, V5, V5
@@ -29196,8 +29421,8 @@ l1680:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1680
-l1679:
+	BNE l1710
+l1709:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -29205,9 +29430,9 @@ l1679:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1676
-l1675:
-l1668:
+	BNE l1706
+l1705:
+l1698:
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29220,7 +29445,7 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1681
+	TBZ $5, R1, l1711
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -29233,21 +29458,21 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1681:
+l1711:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1682
+	TBZ $0, R1, l1712
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1683
-	TBZ $2, R1, l1684
+	TBZ $1, R1, l1713
+	TBZ $2, R1, l1714
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1685:
+l1715:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1686
-l1687:
+	CBZ R2, l1716
+l1717:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -29301,11 +29526,11 @@ l1687:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1687
-l1686:
+	BNE l1717
+l1716:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1688
-l1689:
+	CBZ R2, l1718
+l1719:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -29322,8 +29547,8 @@ l1689:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1689
-l1688:
+	BNE l1719
+l1718:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -29333,306 +29558,306 @@ l1688:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1685
-	JMP l1690
-l1684:
-	MOVD (step_m)(R0), R1
-l1691:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1692
-l1693:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1693
-l1692:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1694
-l1695:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1695
-l1694:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1691
-l1690:
-	JMP l1696
-l1683:
-	MOVD (step_m)(R0), R1
-l1697:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1698
-l1699:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1699
-l1698:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1700
-l1701:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1701
-l1700:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R1
-	BNE l1697
-l1696:
-	JMP l1702
-l1682:
-	TBZ $1, R1, l1703
-	MOVD (step_m)(R0), R1
-l1704:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1705
-l1706:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1706
-l1705:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1707
-l1708:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1708
-l1707:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1704
-	JMP l1709
-l1703:
-	MOVD (step_m)(R0), R1
-l1710:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1711
-l1712:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1712
-l1711:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1713
+	BNE l1715
+	JMP l1720
 l1714:
+	MOVD (step_m)(R0), R1
+l1721:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1722
+l1723:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1723
+l1722:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1724
+l1725:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1725
+l1724:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1721
+l1720:
+	JMP l1726
+l1713:
+	MOVD (step_m)(R0), R1
+l1727:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1728
+l1729:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1729
+l1728:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1730
+l1731:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1731
+l1730:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1727
+l1726:
+	JMP l1732
+l1712:
+	TBZ $1, R1, l1733
+	MOVD (step_m)(R0), R1
+l1734:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1735
+l1736:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1736
+l1735:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1737
+l1738:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1738
+l1737:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1734
+	JMP l1739
+l1733:
+	MOVD (step_m)(R0), R1
+l1740:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1741
+l1742:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1742
+l1741:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1743
+l1744:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -29644,8 +29869,8 @@ l1714:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1714
-l1713:
+	BNE l1744
+l1743:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -29653,9 +29878,9 @@ l1713:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1710
-l1709:
-l1702:
+	BNE l1740
+l1739:
+l1732:
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29668,7 +29893,7 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1715
+	TBZ $5, R1, l1745
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -29681,21 +29906,21 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1715:
+l1745:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1716
+	TBZ $0, R1, l1746
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1717
-	TBZ $2, R1, l1718
+	TBZ $1, R1, l1747
+	TBZ $2, R1, l1748
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1719:
+l1749:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1720
-l1721:
+	CBZ R2, l1750
+l1751:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -29757,11 +29982,11 @@ l1721:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1721
-l1720:
+	BNE l1751
+l1750:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1722
-l1723:
+	CBZ R2, l1752
+l1753:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -29780,8 +30005,8 @@ l1723:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1723
-l1722:
+	BNE l1753
+l1752:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -29791,344 +30016,344 @@ l1722:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1719
-	JMP l1724
-l1718:
-	MOVD (step_m)(R0), R1
-l1725:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1726
-l1727:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1727
-l1726:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1728
-l1729:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1729
-l1728:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1725
-l1724:
-	JMP l1730
-l1717:
-	MOVD (step_m)(R0), R1
-l1731:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1732
-l1733:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1733
-l1732:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1734
-l1735:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1735
-l1734:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R1
-	BNE l1731
-l1730:
-	JMP l1736
-l1716:
-	TBZ $1, R1, l1737
-	MOVD (step_m)(R0), R1
-l1738:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1739
-l1740:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1740
-l1739:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1741
-l1742:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1742
-l1741:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1738
-	JMP l1743
-l1737:
-	MOVD (step_m)(R0), R1
-l1744:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1745
-l1746:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1746
-l1745:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1747
+	BNE l1749
+	JMP l1754
 l1748:
+	MOVD (step_m)(R0), R1
+l1755:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1756
+l1757:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1757
+l1756:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1758
+l1759:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1759
+l1758:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1755
+l1754:
+	JMP l1760
+l1747:
+	MOVD (step_m)(R0), R1
+l1761:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1762
+l1763:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1763
+l1762:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1764
+l1765:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1765
+l1764:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1761
+l1760:
+	JMP l1766
+l1746:
+	TBZ $1, R1, l1767
+	MOVD (step_m)(R0), R1
+l1768:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1769
+l1770:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1770
+l1769:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1771
+l1772:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1772
+l1771:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1768
+	JMP l1773
+l1767:
+	MOVD (step_m)(R0), R1
+l1774:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1775
+l1776:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1776
+l1775:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1777
+l1778:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -30142,8 +30367,8 @@ l1748:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1748
-l1747:
+	BNE l1778
+l1777:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -30151,9 +30376,9 @@ l1747:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1744
-l1743:
-l1736:
+	BNE l1774
+l1773:
+l1766:
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30166,7 +30391,7 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1749
+	TBZ $5, R1, l1779
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -30179,21 +30404,21 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1749:
+l1779:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1750
+	TBZ $0, R1, l1780
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1751
-	TBZ $2, R1, l1752
+	TBZ $1, R1, l1781
+	TBZ $2, R1, l1782
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1753:
+l1783:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1754
-l1755:
+	CBZ R2, l1784
+l1785:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -30255,11 +30480,11 @@ l1755:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1755
-l1754:
+	BNE l1785
+l1784:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1756
-l1757:
+	CBZ R2, l1786
+l1787:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -30278,8 +30503,8 @@ l1757:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1757
-l1756:
+	BNE l1787
+l1786:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -30289,344 +30514,344 @@ l1756:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1753
-	JMP l1758
-l1752:
-	MOVD (step_m)(R0), R1
-l1759:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1760
-l1761:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1761
-l1760:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1762
-l1763:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1763
-l1762:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1759
-l1758:
-	JMP l1764
-l1751:
-	MOVD (step_m)(R0), R1
-l1765:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1766
-l1767:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1767
-l1766:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1768
-l1769:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1769
-l1768:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R1
-	BNE l1765
-l1764:
-	JMP l1770
-l1750:
-	TBZ $1, R1, l1771
-	MOVD (step_m)(R0), R1
-l1772:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1773
-l1774:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1774
-l1773:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1775
-l1776:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<0, R5, R19
-	MOVD $0(R19), R5
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1776
-l1775:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1772
-	JMP l1777
-l1771:
-	MOVD (step_m)(R0), R1
-l1778:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1779
-l1780:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R5), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	ADD R6<<0, R5, R19
-	FMOVQ 0(R19), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R6<<1, R5, R19
-	MOVD $0(R19), R5
-	SUBS $1, R2
-	BNE l1780
-l1779:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1781
+	BNE l1783
+	JMP l1788
 l1782:
+	MOVD (step_m)(R0), R1
+l1789:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1790
+l1791:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1791
+l1790:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1792
+l1793:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1793
+l1792:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1789
+l1788:
+	JMP l1794
+l1781:
+	MOVD (step_m)(R0), R1
+l1795:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1796
+l1797:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1797
+l1796:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1798
+l1799:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1799
+l1798:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1795
+l1794:
+	JMP l1800
+l1780:
+	TBZ $1, R1, l1801
+	MOVD (step_m)(R0), R1
+l1802:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1803
+l1804:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1804
+l1803:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1805
+l1806:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1806
+l1805:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1802
+	JMP l1807
+l1801:
+	MOVD (step_m)(R0), R1
+l1808:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1809
+l1810:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1810
+l1809:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1811
+l1812:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -30640,8 +30865,8 @@ l1782:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1782
-l1781:
+	BNE l1812
+l1811:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -30649,9 +30874,9 @@ l1781:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1778
-l1777:
-l1770:
+	BNE l1808
+l1807:
+l1800:
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30662,7 +30887,7 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1783
+	TBZ $5, R1, l1813
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -30672,23 +30897,23 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1783:
+l1813:
 	MOVD $pool<>+400(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1784
+	TBZ $0, R1, l1814
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1785
-	TBZ $2, R1, l1786
+	TBZ $1, R1, l1815
+	TBZ $2, R1, l1816
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1787:
+l1817:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1788
-l1789:
+	CBZ R2, l1818
+l1819:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ 0(R9), F31
@@ -30732,11 +30957,11 @@ l1789:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1789
-l1788:
+	BNE l1819
+l1818:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1790
-l1791:
+	CBZ R2, l1820
+l1821:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ 0(R9), F31
@@ -30750,8 +30975,8 @@ l1791:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1791
-l1790:
+	BNE l1821
+l1820:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -30759,251 +30984,251 @@ l1790:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1787
-	JMP l1792
-l1786:
-	MOVD (step_m)(R0), R1
-l1793:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1794
-l1795:
-	FMOVQ 0(R3), F0
-	VAND V30.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	VAND V30.B16, V0.B16, V0.B16
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	VAND V30.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	VAND V30.B16, V0.B16, V0.B16
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1795
-l1794:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1796
-l1797:
-	FMOVQ 0(R3), F0
-	VAND V30.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1797
-l1796:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1793
-l1792:
-	JMP l1798
-l1785:
-	MOVD (step_m)(R0), R1
-l1799:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1800
-l1801:
-	FMOVQ 0(R3), F0
-	VAND V30.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	VAND V30.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	FMOVQ 0(R3), F0
-	VAND V30.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	VAND V30.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	SUBS $1, R2
-	BNE l1801
-l1800:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1802
-l1803:
-	FMOVQ 0(R3), F0
-	VAND V30.B16, V0.B16, V0.B16
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	SUBS $1, R2
-	BNE l1803
-l1802:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	SUBS $1, R1
-	BNE l1799
-l1798:
-	JMP l1804
-l1784:
-	TBZ $1, R1, l1805
-	MOVD (step_m)(R0), R1
-l1806:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1807
-l1808:
-	FMOVQ 0(R3), F0
-	VAND V30.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	VAND V30.B16, V0.B16, V0.B16
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	VAND V30.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	VAND V30.B16, V0.B16, V0.B16
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1808
-l1807:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1809
-l1810:
-	FMOVQ 0(R3), F0
-	VAND V30.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1810
-l1809:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1806
-	JMP l1811
-l1805:
-	MOVD (step_m)(R0), R1
-l1812:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1813
-l1814:
-	FMOVQ 0(R3), F0
-	VAND V30.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	VAND V30.B16, V0.B16, V0.B16
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	FMOVQ 0(R3), F0
-	VAND V30.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	VAND V30.B16, V0.B16, V0.B16
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	SUBS $1, R2
-	BNE l1814
-l1813:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1815
+	BNE l1817
+	JMP l1822
 l1816:
+	MOVD (step_m)(R0), R1
+l1823:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1824
+l1825:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1825
+l1824:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1826
+l1827:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1827
+l1826:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1823
+l1822:
+	JMP l1828
+l1815:
+	MOVD (step_m)(R0), R1
+l1829:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1830
+l1831:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1831
+l1830:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1832
+l1833:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1833
+l1832:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l1829
+l1828:
+	JMP l1834
+l1814:
+	TBZ $1, R1, l1835
+	MOVD (step_m)(R0), R1
+l1836:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1837
+l1838:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1838
+l1837:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1839
+l1840:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1840
+l1839:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1836
+	JMP l1841
+l1835:
+	MOVD (step_m)(R0), R1
+l1842:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1843
+l1844:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1844
+l1843:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1845
+l1846:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R7)
@@ -31012,16 +31237,16 @@ l1816:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1816
-l1815:
+	BNE l1846
+l1845:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1812
-l1811:
-l1804:
+	BNE l1842
+l1841:
+l1834:
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31032,7 +31257,7 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1817
+	TBZ $5, R1, l1847
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -31042,21 +31267,21 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1817:
+l1847:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1818
+	TBZ $0, R1, l1848
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1819
-	TBZ $2, R1, l1820
+	TBZ $1, R1, l1849
+	TBZ $2, R1, l1850
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1821:
+l1851:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1822
-l1823:
+	CBZ R2, l1852
+l1853:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ 0(R9), F31
@@ -31100,11 +31325,11 @@ l1823:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1823
-l1822:
+	BNE l1853
+l1852:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1824
-l1825:
+	CBZ R2, l1854
+l1855:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ 0(R9), F31
@@ -31118,8 +31343,8 @@ l1825:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1825
-l1824:
+	BNE l1855
+l1854:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -31127,251 +31352,251 @@ l1824:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1821
-	JMP l1826
-l1820:
-	MOVD (step_m)(R0), R1
-l1827:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1828
-l1829:
-	FMOVQ 0(R3), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1829
-l1828:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1830
-l1831:
-	FMOVQ 0(R3), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1831
-l1830:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1827
-l1826:
-	JMP l1832
-l1819:
-	MOVD (step_m)(R0), R1
-l1833:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1834
-l1835:
-	FMOVQ 0(R3), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	FMOVQ 0(R3), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	SUBS $1, R2
-	BNE l1835
-l1834:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1836
-l1837:
-	FMOVQ 0(R3), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	SUBS $1, R2
-	BNE l1837
-l1836:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	SUBS $1, R1
-	BNE l1833
-l1832:
-	JMP l1838
-l1818:
-	TBZ $1, R1, l1839
-	MOVD (step_m)(R0), R1
-l1840:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1841
-l1842:
-	FMOVQ 0(R3), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	FMOVQ 0(R3), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	ADD R10<<0, R9, R19
-	FMOVQ 0(R19), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	ADD R8<<0, R7, R19
-	FMOVQ F9, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<1, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1842
-l1841:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1843
-l1844:
-	FMOVQ 0(R3), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	FMOVQ 0(R9), F9
-	WORD $0x4e60d529 // FADD V0, V9, V9
-	FMOVQ F9, 0(R7)
-	ADD R8<<0, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<0, R3, R19
-	MOVD $0(R19), R3
-	ADD R10<<0, R9, R19
-	MOVD $0(R19), R9
-	SUBS $1, R2
-	BNE l1844
-l1843:
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1840
-	JMP l1845
-l1839:
-	MOVD (step_m)(R0), R1
-l1846:
-	MOVD (step_n)(R0), R2
-	CBZ R2, l1847
-l1848:
-	FMOVQ 0(R3), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	FMOVQ 0(R3), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	FMOVQ F0, 0(R7)
-	ADD R4<<0, R3, R19
-	FMOVQ 0(R19), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	ADD R8<<0, R7, R19
-	FMOVQ F0, 0(R19)
-	ADD R8<<1, R7, R19
-	MOVD $0(R19), R7
-	ADD R4<<1, R3, R19
-	MOVD $0(R19), R3
-	SUBS $1, R2
-	BNE l1848
-l1847:
-	MOVD (step_k)(R0), R2
-	CBZ R2, l1849
+	BNE l1851
+	JMP l1856
 l1850:
+	MOVD (step_m)(R0), R1
+l1857:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1858
+l1859:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1859
+l1858:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1860
+l1861:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1861
+l1860:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1857
+l1856:
+	JMP l1862
+l1849:
+	MOVD (step_m)(R0), R1
+l1863:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1864
+l1865:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1865
+l1864:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1866
+l1867:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1867
+l1866:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l1863
+l1862:
+	JMP l1868
+l1848:
+	TBZ $1, R1, l1869
+	MOVD (step_m)(R0), R1
+l1870:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1871
+l1872:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1872
+l1871:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1873
+l1874:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1874
+l1873:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1870
+	JMP l1875
+l1869:
+	MOVD (step_m)(R0), R1
+l1876:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1877
+l1878:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1878
+l1877:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1879
+l1880:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ F0, 0(R7)
@@ -31380,16 +31605,16 @@ l1850:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1850
-l1849:
+	BNE l1880
+l1879:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1846
-l1845:
-l1838:
+	BNE l1876
+l1875:
+l1868:
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31402,7 +31627,7 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1851
+	TBZ $5, R1, l1881
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -31415,12 +31640,12 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1851:
+l1881:
 	MOVD (step_m)(R0), R1
-l1852:
+l1882:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1853
-l1854:
+	CBZ R2, l1883
+l1884:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	FMOVQ 0(R9), F1
@@ -31474,11 +31699,11 @@ l1854:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1854
-l1853:
+	BNE l1884
+l1883:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1855
-l1856:
+	CBZ R2, l1885
+l1886:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	FMOVQ 0(R9), F1
@@ -31495,8 +31720,8 @@ l1856:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1856
-l1855:
+	BNE l1886
+l1885:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -31506,7 +31731,7 @@ l1855:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1852
+	BNE l1882
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31515,14 +31740,14 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1857
+	TBZ $5, R1, l1887
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
 	MOVD (step_a+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R3
-l1857:
+l1887:
 	MOVD $pool<>+408(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+416(SB), R19
@@ -31548,10 +31773,10 @@ l1857:
 	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l1858:
+l1888:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1859
-l1860:
+	CBZ R2, l1889
+l1890:
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V5.B16
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
@@ -31586,14 +31811,14 @@ l1860:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1860
-l1859:
+	BNE l1890
+l1889:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1858
+	BNE l1888
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31602,14 +31827,14 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1861
+	TBZ $5, R1, l1891
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
 	MOVD (step_a+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R3
-l1861:
+l1891:
 	MOVD $pool<>+496(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+504(SB), R19
@@ -31655,10 +31880,10 @@ l1861:
 	MOVD $pool<>+632(SB), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
-l1862:
+l1892:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1863
-l1864:
+	CBZ R2, l1893
+l1894:
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V5.B16
 	VADD V30.D2, V0.D2, V0.D2
@@ -31708,14 +31933,14 @@ l1864:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1864
-l1863:
+	BNE l1894
+l1893:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1862
+	BNE l1892
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31724,14 +31949,14 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1865
+	TBZ $5, R1, l1895
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
 	MOVD (step_a+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R3
-l1865:
+l1895:
 	MOVD $pool<>+640(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+648(SB), R19
@@ -31755,10 +31980,10 @@ l1865:
 	MOVD $pool<>+472(SB), R19
 	VLD1R (R19), [V20.D2]
 	MOVD (step_m)(R0), R1
-l1866:
+l1896:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1867
-l1868:
+	CBZ R2, l1897
+l1898:
 	FMOVQ 0(R3), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -31788,14 +32013,14 @@ l1868:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1868
-l1867:
+	BNE l1898
+l1897:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1866
+	BNE l1896
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31804,14 +32029,14 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1869
+	TBZ $5, R1, l1899
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
 	MOVD (step_a+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R3
-l1869:
+l1899:
 	MOVD $pool<>+704(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+712(SB), R19
@@ -31837,10 +32062,10 @@ l1869:
 	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l1870:
+l1900:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1871
-l1872:
+	CBZ R2, l1901
+l1902:
 	FMOVQ 0(R3), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -31871,14 +32096,14 @@ l1872:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1872
-l1871:
+	BNE l1902
+l1901:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1870
+	BNE l1900
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31887,14 +32112,14 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $5, R1, l1873
+	TBZ $5, R1, l1903
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
 	MOVD (step_a+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R3
-l1873:
+l1903:
 	MOVD $pool<>+400(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+776(SB), R19
@@ -31932,10 +32157,10 @@ l1873:
 	MOVD $pool<>+904(SB), R19
 	VLD1R (R19), [V13.D2]
 	MOVD (step_m)(R0), R1
-l1874:
+l1904:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1875
-l1876:
+	CBZ R2, l1905
+l1906:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V5.B16
 	VMOV V29.B16, V1.B16
@@ -31977,14 +32202,14 @@ l1876:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1876
-l1875:
+	BNE l1906
+l1905:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1874
+	BNE l1904
 	RET
 
 TEXT firstTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31995,63 +32220,63 @@ TEXT nextTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD $1, R13
 	MOVD (step_m)(R0), R1
 	BIC R13, R1
-	CBZ R1, l1877
+	CBZ R1, l1907
 	MOVD (step_advance)(R0), R19
 	ADD R19, R0
-l1877:
+l1907:
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1878:
+l1908:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1879:
+l1909:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1880
+	TBZ $3, R4, l1910
 	MOVD R12, R10
 	MOVD $1, R4
-l1881:
+l1911:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1881
+	BNE l1911
 	MOVD R13, R10
 	MOVD $1, R4
-l1882:
+l1912:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1882
-l1880:
+	BNE l1912
+l1910:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l1883:
+l1913:
 	FMOVQ 0(R10), F2
 	VLD1R (R5), [V1.D2]
 	WORD $0x4e62cc20 // FMLA V2, V1, V0
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1883
+	BNE l1913
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1884
+	TBZ $0, R4, l1914
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1885
-	TBZ $2, R4, l1886
+	TBZ $1, R4, l1915
+	TBZ $2, R4, l1916
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -32062,8 +32287,8 @@ l1883:
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1887
-l1886:
+	JMP l1917
+l1916:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
@@ -32071,17 +32296,17 @@ l1886:
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1887:
-	JMP l1888
-l1885:
+l1917:
+	JMP l1918
+l1915:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
-l1888:
-	JMP l1889
-l1884:
-	TBZ $1, R4, l1890
+l1918:
+	JMP l1919
+l1914:
+	TBZ $1, R4, l1920
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
@@ -32089,61 +32314,61 @@ l1884:
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1891
-l1890:
+	JMP l1921
+l1920:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
-l1891:
-l1889:
+l1921:
+l1919:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1879
+	BNE l1909
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1878
+	BNE l1908
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1892:
+l1922:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1893:
+l1923:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1894
+	TBZ $3, R4, l1924
 	MOVD R12, R10
 	MOVD $1, R4
-l1895:
+l1925:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1895
+	BNE l1925
 	MOVD R13, R10
 	MOVD $1, R4
-l1896:
+l1926:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1896
-l1894:
+	BNE l1926
+l1924:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l1897:
+l1927:
 	VLD1R (R5), [V3.D2]
 	FMOVQ 0(R10), F2
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -32152,13 +32377,13 @@ l1897:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1897
+	BNE l1927
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1898
+	TBZ $0, R4, l1928
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1899
-	TBZ $2, R4, l1900
+	TBZ $1, R4, l1929
+	TBZ $2, R4, l1930
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -32173,8 +32398,8 @@ l1897:
 	FMOVQ F4, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1901
-l1900:
+	JMP l1931
+l1930:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
@@ -32185,19 +32410,19 @@ l1900:
 	FMOVQ F4, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1901:
-	JMP l1902
-l1899:
+l1931:
+	JMP l1932
+l1929:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	ADD R4, R12
-l1902:
-	JMP l1903
-l1898:
-	TBZ $1, R4, l1904
+l1932:
+	JMP l1933
+l1928:
+	TBZ $1, R4, l1934
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
@@ -32208,63 +32433,63 @@ l1898:
 	FMOVQ F4, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1905
-l1904:
+	JMP l1935
+l1934:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	ADD R4, R12
-l1905:
-l1903:
+l1935:
+l1933:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1893
+	BNE l1923
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1892
+	BNE l1922
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1906:
+l1936:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1907:
+l1937:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1908
+	TBZ $3, R4, l1938
 	MOVD R12, R10
 	MOVD $1, R4
-l1909:
+l1939:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1909
+	BNE l1939
 	MOVD R13, R10
 	MOVD $1, R4
-l1910:
+l1940:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1910
-l1908:
+	BNE l1940
+l1938:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l1911:
+l1941:
 	VLD1R (R5), [V4.D2]
 	FMOVQ 0(R10), F3
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -32275,13 +32500,13 @@ l1911:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1911
+	BNE l1941
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1912
+	TBZ $0, R4, l1942
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l1913
-	TBZ $2, R4, l1914
+	TBZ $1, R4, l1943
+	TBZ $2, R4, l1944
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -32300,8 +32525,8 @@ l1911:
 	FMOVQ F5, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1915
-l1914:
+	JMP l1945
+l1944:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
@@ -32315,9 +32540,9 @@ l1914:
 	FMOVQ F5, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1915:
-	JMP l1916
-l1913:
+l1945:
+	JMP l1946
+l1943:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -32326,10 +32551,10 @@ l1913:
 	WORD $0x6e62dc65 // FMUL V2, V3, V5
 	FMOVQ F5, 32(R12)
 	ADD R4, R12
-l1916:
-	JMP l1917
-l1912:
-	TBZ $1, R4, l1918
+l1946:
+	JMP l1947
+l1942:
+	TBZ $1, R4, l1948
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
@@ -32343,65 +32568,65 @@ l1912:
 	FMOVQ F5, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1919
-l1918:
+	JMP l1949
+l1948:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	ADD R4, R12
-l1919:
-l1917:
+l1949:
+l1947:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1907
+	BNE l1937
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1906
+	BNE l1936
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1920:
+l1950:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1921:
+l1951:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1922
+	TBZ $3, R4, l1952
 	MOVD R12, R10
 	MOVD $1, R4
-l1923:
+l1953:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1923
+	BNE l1953
 	MOVD R13, R10
 	MOVD $1, R4
-l1924:
+l1954:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1924
-l1922:
+	BNE l1954
+l1952:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l1925:
+l1955:
 	VLD1R (R5), [V5.D2]
 	FMOVQ 0(R10), F4
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -32414,13 +32639,13 @@ l1925:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1925
+	BNE l1955
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1926
+	TBZ $0, R4, l1956
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1927
-	TBZ $2, R4, l1928
+	TBZ $1, R4, l1957
+	TBZ $2, R4, l1958
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -32443,8 +32668,8 @@ l1925:
 	FMOVQ F6, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1929
-l1928:
+	JMP l1959
+l1958:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -32461,9 +32686,9 @@ l1928:
 	FMOVQ F6, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1929:
-	JMP l1930
-l1927:
+l1959:
+	JMP l1960
+l1957:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -32474,10 +32699,10 @@ l1927:
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 48(R12)
 	ADD R4, R12
-l1930:
-	JMP l1931
-l1926:
-	TBZ $1, R4, l1932
+l1960:
+	JMP l1961
+l1956:
+	TBZ $1, R4, l1962
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -32494,60 +32719,59 @@ l1926:
 	FMOVQ F6, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1933
-l1932:
+	JMP l1963
+l1962:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	ADD R4, R12
-l1933:
-l1931:
+l1963:
+l1961:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1921
+	BNE l1951
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1920
+	BNE l1950
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1934:
+l1964:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1935:
+l1965:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1936
+	TBZ $3, R4, l1966
 	MOVD R12, R10
 	MOVD $1, R4
-l1937:
+l1967:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1937
+	BNE l1967
 	MOVD R13, R10
 	MOVD $1, R4
-l1938:
+l1968:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1938
-l1936:
+	BNE l1968
+l1966:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32555,8 +32779,9 @@ l1936:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l1939:
+l1969:
 	VLD1R (R5), [V6.D2]
 	FMOVQ 0(R10), F5
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -32571,13 +32796,13 @@ l1939:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1939
+	BNE l1969
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1940
+	TBZ $0, R4, l1970
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l1941
-	TBZ $2, R4, l1942
+	TBZ $1, R4, l1971
+	TBZ $2, R4, l1972
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -32604,8 +32829,8 @@ l1939:
 	FMOVQ F7, 64(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1943
-l1942:
+	JMP l1973
+l1972:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
@@ -32625,9 +32850,9 @@ l1942:
 	FMOVQ F7, 64(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1943:
-	JMP l1944
-l1941:
+l1973:
+	JMP l1974
+l1971:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -32640,10 +32865,10 @@ l1941:
 	WORD $0x6e64dca7 // FMUL V4, V5, V7
 	FMOVQ F7, 64(R12)
 	ADD R4, R12
-l1944:
-	JMP l1945
-l1940:
-	TBZ $1, R4, l1946
+l1974:
+	JMP l1975
+l1970:
+	TBZ $1, R4, l1976
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
@@ -32663,8 +32888,8 @@ l1940:
 	FMOVQ F7, 64(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1947
-l1946:
+	JMP l1977
+l1976:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -32672,52 +32897,51 @@ l1946:
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
 	ADD R4, R12
-l1947:
-l1945:
+l1977:
+l1975:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1935
+	BNE l1965
 	ADD $80, R2
 	SUBS $1, R1
-	BNE l1934
+	BNE l1964
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1948:
+l1978:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1949:
+l1979:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1950
+	TBZ $3, R4, l1980
 	MOVD R12, R10
 	MOVD $1, R4
-l1951:
+l1981:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1951
+	BNE l1981
 	MOVD R13, R10
 	MOVD $1, R4
-l1952:
+l1982:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1952
-l1950:
+	BNE l1982
+l1980:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32726,8 +32950,9 @@ l1950:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l1953:
+l1983:
 	VLD1R (R5), [V7.D2]
 	FMOVQ 0(R10), F6
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -32744,13 +32969,13 @@ l1953:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1953
+	BNE l1983
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1954
+	TBZ $0, R4, l1984
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1955
-	TBZ $2, R4, l1956
+	TBZ $1, R4, l1985
+	TBZ $2, R4, l1986
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -32781,8 +33006,8 @@ l1953:
 	FMOVQ F8, 80(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1957
-l1956:
+	JMP l1987
+l1986:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -32805,9 +33030,9 @@ l1956:
 	FMOVQ F8, 80(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1957:
-	JMP l1958
-l1955:
+l1987:
+	JMP l1988
+l1985:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -32822,10 +33047,10 @@ l1955:
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 80(R12)
 	ADD R4, R12
-l1958:
-	JMP l1959
-l1954:
-	TBZ $1, R4, l1960
+l1988:
+	JMP l1989
+l1984:
+	TBZ $1, R4, l1990
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -32848,8 +33073,8 @@ l1954:
 	FMOVQ F8, 80(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1961
-l1960:
+	JMP l1991
+l1990:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -32858,52 +33083,51 @@ l1960:
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
 	ADD R4, R12
-l1961:
-l1959:
+l1991:
+l1989:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1949
+	BNE l1979
 	ADD $96, R2
 	SUBS $1, R1
-	BNE l1948
+	BNE l1978
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1962:
+l1992:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1963:
+l1993:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1964
+	TBZ $3, R4, l1994
 	MOVD R12, R10
 	MOVD $1, R4
-l1965:
+l1995:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1965
+	BNE l1995
 	MOVD R13, R10
 	MOVD $1, R4
-l1966:
+l1996:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1966
-l1964:
+	BNE l1996
+l1994:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32913,8 +33137,9 @@ l1964:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l1967:
+l1997:
 	VLD1R (R5), [V8.D2]
 	FMOVQ 0(R10), F7
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -32933,13 +33158,13 @@ l1967:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1967
+	BNE l1997
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1968
+	TBZ $0, R4, l1998
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R4, l1969
-	TBZ $2, R4, l1970
+	TBZ $1, R4, l1999
+	TBZ $2, R4, l2000
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -32974,8 +33199,8 @@ l1967:
 	FMOVQ F9, 96(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1971
-l1970:
+	JMP l2001
+l2000:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
@@ -33001,9 +33226,9 @@ l1970:
 	FMOVQ F9, 96(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1971:
-	JMP l1972
-l1969:
+l2001:
+	JMP l2002
+l1999:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -33020,10 +33245,10 @@ l1969:
 	WORD $0x6e66dce9 // FMUL V6, V7, V9
 	FMOVQ F9, 96(R12)
 	ADD R4, R12
-l1972:
-	JMP l1973
-l1968:
-	TBZ $1, R4, l1974
+l2002:
+	JMP l2003
+l1998:
+	TBZ $1, R4, l2004
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
@@ -33049,8 +33274,8 @@ l1968:
 	FMOVQ F9, 96(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1975
-l1974:
+	JMP l2005
+l2004:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -33060,52 +33285,51 @@ l1974:
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
 	ADD R4, R12
-l1975:
-l1973:
+l2005:
+l2003:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1963
+	BNE l1993
 	ADD $112, R2
 	SUBS $1, R1
-	BNE l1962
+	BNE l1992
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1976:
+l2006:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1977:
+l2007:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1978
+	TBZ $3, R4, l2008
 	MOVD R12, R10
 	MOVD $1, R4
-l1979:
+l2009:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1979
+	BNE l2009
 	MOVD R13, R10
 	MOVD $1, R4
-l1980:
+l2010:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1980
-l1978:
+	BNE l2010
+l2008:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -33116,8 +33340,9 @@ l1978:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l1981:
+l2011:
 	VLD1R (R5), [V9.D2]
 	FMOVQ 0(R10), F8
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -33138,13 +33363,13 @@ l1981:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1981
+	BNE l2011
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1982
+	TBZ $0, R4, l2012
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1983
-	TBZ $2, R4, l1984
+	TBZ $1, R4, l2013
+	TBZ $2, R4, l2014
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -33183,8 +33408,8 @@ l1981:
 	FMOVQ F10, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1985
-l1984:
+	JMP l2015
+l2014:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -33213,9 +33438,9 @@ l1984:
 	FMOVQ F10, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1985:
-	JMP l1986
-l1983:
+l2015:
+	JMP l2016
+l2013:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -33234,10 +33459,10 @@ l1983:
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 112(R12)
 	ADD R4, R12
-l1986:
-	JMP l1987
-l1982:
-	TBZ $1, R4, l1988
+l2016:
+	JMP l2017
+l2012:
+	TBZ $1, R4, l2018
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -33266,8 +33491,8 @@ l1982:
 	FMOVQ F10, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1989
-l1988:
+	JMP l2019
+l2018:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -33278,54 +33503,53 @@ l1988:
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
 	ADD R4, R12
-l1989:
-l1987:
+l2019:
+l2017:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1977
+	BNE l2007
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1976
+	BNE l2006
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1990:
+l2020:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1991:
+l2021:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1992
+	TBZ $3, R4, l2022
 	MOVD R12, R10
 	MOVD $1, R4
-l1993:
+l2023:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1993
+	BNE l2023
 	MOVD R13, R10
 	MOVD $1, R4
-l1994:
+l2024:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1994
-l1992:
+	BNE l2024
+l2022:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -33337,8 +33561,9 @@ l1992:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l1995:
+l2025:
 	VLD1R (R5), [V10.D2]
 	FMOVQ 0(R10), F9
 	WORD $0x4e6acd20 // FMLA V10, V9, V0
@@ -33361,13 +33586,13 @@ l1995:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1995
+	BNE l2025
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1996
+	TBZ $0, R4, l2026
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l1997
-	TBZ $2, R4, l1998
+	TBZ $1, R4, l2027
+	TBZ $2, R4, l2028
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -33410,8 +33635,8 @@ l1995:
 	FMOVQ F11, 128(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l1999
-l1998:
+	JMP l2029
+l2028:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
@@ -33443,9 +33668,9 @@ l1998:
 	FMOVQ F11, 128(R12)
 	ADD R4, R12
 	ADD R10, R13
-l1999:
-	JMP l2000
-l1997:
+l2029:
+	JMP l2030
+l2027:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -33466,10 +33691,10 @@ l1997:
 	WORD $0x6e68dd2b // FMUL V8, V9, V11
 	FMOVQ F11, 128(R12)
 	ADD R4, R12
-l2000:
-	JMP l2001
-l1996:
-	TBZ $1, R4, l2002
+l2030:
+	JMP l2031
+l2026:
+	TBZ $1, R4, l2032
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
@@ -33501,8 +33726,8 @@ l1996:
 	FMOVQ F11, 128(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2003
-l2002:
+	JMP l2033
+l2032:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -33514,54 +33739,53 @@ l2002:
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
 	ADD R4, R12
-l2003:
-l2001:
+l2033:
+l2031:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1991
+	BNE l2021
 	ADD $144, R2
 	SUBS $1, R1
-	BNE l1990
+	BNE l2020
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2004:
+l2034:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2005:
+l2035:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2006
+	TBZ $3, R4, l2036
 	MOVD R12, R10
 	MOVD $1, R4
-l2007:
+l2037:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2007
+	BNE l2037
 	MOVD R13, R10
 	MOVD $1, R4
-l2008:
+l2038:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2008
-l2006:
+	BNE l2038
+l2036:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -33574,8 +33798,9 @@ l2006:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2009:
+l2039:
 	VLD1R (R5), [V11.D2]
 	FMOVQ 0(R10), F10
 	WORD $0x4e6bcd40 // FMLA V11, V10, V0
@@ -33600,13 +33825,13 @@ l2009:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2009
+	BNE l2039
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2010
+	TBZ $0, R4, l2040
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l2011
-	TBZ $2, R4, l2012
+	TBZ $1, R4, l2041
+	TBZ $2, R4, l2042
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -33653,8 +33878,8 @@ l2009:
 	FMOVQ F12, 144(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2013
-l2012:
+	JMP l2043
+l2042:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
@@ -33689,9 +33914,9 @@ l2012:
 	FMOVQ F12, 144(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2013:
-	JMP l2014
-l2011:
+l2043:
+	JMP l2044
+l2041:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -33714,10 +33939,10 @@ l2011:
 	WORD $0x6e69dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 144(R12)
 	ADD R4, R12
-l2014:
-	JMP l2015
-l2010:
-	TBZ $1, R4, l2016
+l2044:
+	JMP l2045
+l2040:
+	TBZ $1, R4, l2046
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
@@ -33752,8 +33977,8 @@ l2010:
 	FMOVQ F12, 144(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2017
-l2016:
+	JMP l2047
+l2046:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -33766,54 +33991,53 @@ l2016:
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
 	ADD R4, R12
-l2017:
-l2015:
+l2047:
+l2045:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2005
+	BNE l2035
 	ADD $160, R2
 	SUBS $1, R1
-	BNE l2004
+	BNE l2034
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2018:
+l2048:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2019:
+l2049:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2020
+	TBZ $3, R4, l2050
 	MOVD R12, R10
 	MOVD $1, R4
-l2021:
+l2051:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2021
+	BNE l2051
 	MOVD R13, R10
 	MOVD $1, R4
-l2022:
+l2052:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2022
-l2020:
+	BNE l2052
+l2050:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -33827,8 +34051,9 @@ l2020:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2023:
+l2053:
 	VLD1R (R5), [V12.D2]
 	FMOVQ 0(R10), F11
 	WORD $0x4e6ccd60 // FMLA V12, V11, V0
@@ -33855,13 +34080,13 @@ l2023:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2023
+	BNE l2053
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2024
+	TBZ $0, R4, l2054
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V11.D2]
-	TBZ $1, R4, l2025
-	TBZ $2, R4, l2026
+	TBZ $1, R4, l2055
+	TBZ $2, R4, l2056
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V12.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -33912,8 +34137,8 @@ l2023:
 	FMOVQ F13, 160(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2027
-l2026:
+	JMP l2057
+l2056:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F13
@@ -33951,9 +34176,9 @@ l2026:
 	FMOVQ F13, 160(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2027:
-	JMP l2028
-l2025:
+l2057:
+	JMP l2058
+l2055:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd6d // FMUL V0, V11, V13
 	FMOVQ F13, 0(R12)
@@ -33978,10 +34203,10 @@ l2025:
 	WORD $0x6e6add6d // FMUL V10, V11, V13
 	FMOVQ F13, 160(R12)
 	ADD R4, R12
-l2028:
-	JMP l2029
-l2024:
-	TBZ $1, R4, l2030
+l2058:
+	JMP l2059
+l2054:
+	TBZ $1, R4, l2060
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F13
@@ -34019,8 +34244,8 @@ l2024:
 	FMOVQ F13, 160(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2031
-l2030:
+	JMP l2061
+l2060:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -34034,54 +34259,53 @@ l2030:
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
 	ADD R4, R12
-l2031:
-l2029:
+l2061:
+l2059:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2019
+	BNE l2049
 	ADD $176, R2
 	SUBS $1, R1
-	BNE l2018
+	BNE l2048
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2032:
+l2062:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2033:
+l2063:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2034
+	TBZ $3, R4, l2064
 	MOVD R12, R10
 	MOVD $1, R4
-l2035:
+l2065:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2035
+	BNE l2065
 	MOVD R13, R10
 	MOVD $1, R4
-l2036:
+l2066:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2036
-l2034:
+	BNE l2066
+l2064:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -34096,8 +34320,9 @@ l2034:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2037:
+l2067:
 	VLD1R (R5), [V13.D2]
 	FMOVQ 0(R10), F12
 	WORD $0x4e6dcd80 // FMLA V13, V12, V0
@@ -34126,13 +34351,13 @@ l2037:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2037
+	BNE l2067
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2038
+	TBZ $0, R4, l2068
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l2039
-	TBZ $2, R4, l2040
+	TBZ $1, R4, l2069
+	TBZ $2, R4, l2070
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -34187,8 +34412,8 @@ l2037:
 	FMOVQ F14, 176(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2041
-l2040:
+	JMP l2071
+l2070:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -34229,9 +34454,9 @@ l2040:
 	FMOVQ F14, 176(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2041:
-	JMP l2042
-l2039:
+l2071:
+	JMP l2072
+l2069:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -34258,10 +34483,10 @@ l2039:
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 176(R12)
 	ADD R4, R12
-l2042:
-	JMP l2043
-l2038:
-	TBZ $1, R4, l2044
+l2072:
+	JMP l2073
+l2068:
+	TBZ $1, R4, l2074
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -34302,8 +34527,8 @@ l2038:
 	FMOVQ F14, 176(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2045
-l2044:
+	JMP l2075
+l2074:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -34318,36 +34543,35 @@ l2044:
 	FMOVQ F10, 160(R12)
 	FMOVQ F11, 176(R12)
 	ADD R4, R12
-l2045:
-l2043:
+l2075:
+l2073:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2033
+	BNE l2063
 	ADD $192, R2
 	SUBS $1, R1
-	BNE l2032
+	BNE l2062
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2046:
+l2076:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2047:
+l2077:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2048
+	TBZ $3, R4, l2078
 	MOVD R12, R10
 	MOVD $1, R4
-l2049:
+l2079:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -34355,10 +34579,10 @@ l2049:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2049
+	BNE l2079
 	MOVD R13, R10
 	MOVD $1, R4
-l2050:
+l2080:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -34366,8 +34590,8 @@ l2050:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2050
-l2048:
+	BNE l2080
+l2078:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -34383,8 +34607,9 @@ l2048:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2051:
+l2081:
 	VLD1R (R5), [V14.D2]
 	FMOVQ 0(R10), F13
 	WORD $0x4e6ecda0 // FMLA V14, V13, V0
@@ -34415,13 +34640,13 @@ l2051:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2051
+	BNE l2081
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2052
+	TBZ $0, R4, l2082
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V13.D2]
-	TBZ $1, R4, l2053
-	TBZ $2, R4, l2054
+	TBZ $1, R4, l2083
+	TBZ $2, R4, l2084
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V14.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -34480,8 +34705,8 @@ l2051:
 	FMOVQ F15, 192(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2055
-l2054:
+	JMP l2085
+l2084:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F15
@@ -34525,9 +34750,9 @@ l2054:
 	FMOVQ F15, 192(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2055:
-	JMP l2056
-l2053:
+l2085:
+	JMP l2086
+l2083:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ddaf // FMUL V0, V13, V15
 	FMOVQ F15, 0(R12)
@@ -34556,10 +34781,10 @@ l2053:
 	WORD $0x6e6cddaf // FMUL V12, V13, V15
 	FMOVQ F15, 192(R12)
 	ADD R4, R12
-l2056:
-	JMP l2057
-l2052:
-	TBZ $1, R4, l2058
+l2086:
+	JMP l2087
+l2082:
+	TBZ $1, R4, l2088
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F15
@@ -34603,8 +34828,8 @@ l2052:
 	FMOVQ F15, 192(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2059
-l2058:
+	JMP l2089
+l2088:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -34620,36 +34845,35 @@ l2058:
 	FMOVQ F11, 176(R12)
 	FMOVQ F12, 192(R12)
 	ADD R4, R12
-l2059:
-l2057:
+l2089:
+l2087:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2047
+	BNE l2077
 	ADD $208, R2
 	SUBS $1, R1
-	BNE l2046
+	BNE l2076
 	RET
 
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2060:
+l2090:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2061:
+l2091:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2062
+	TBZ $3, R4, l2092
 	MOVD R12, R10
 	MOVD $1, R4
-l2063:
+l2093:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -34657,10 +34881,10 @@ l2063:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2063
+	BNE l2093
 	MOVD R13, R10
 	MOVD $1, R4
-l2064:
+l2094:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -34668,8 +34892,8 @@ l2064:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2064
-l2062:
+	BNE l2094
+l2092:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -34686,8 +34910,9 @@ l2062:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2065:
+l2095:
 	VLD1R (R5), [V15.D2]
 	FMOVQ 0(R10), F14
 	WORD $0x4e6fcdc0 // FMLA V15, V14, V0
@@ -34720,13 +34945,13 @@ l2065:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2065
+	BNE l2095
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2066
+	TBZ $0, R4, l2096
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l2067
-	TBZ $2, R4, l2068
+	TBZ $1, R4, l2097
+	TBZ $2, R4, l2098
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -34789,8 +35014,8 @@ l2065:
 	FMOVQ F16, 208(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2069
-l2068:
+	JMP l2099
+l2098:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
@@ -34837,9 +35062,9 @@ l2068:
 	FMOVQ F16, 208(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2069:
-	JMP l2070
-l2067:
+l2099:
+	JMP l2100
+l2097:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -34870,10 +35095,10 @@ l2067:
 	WORD $0x6e6dddd0 // FMUL V13, V14, V16
 	FMOVQ F16, 208(R12)
 	ADD R4, R12
-l2070:
-	JMP l2071
-l2066:
-	TBZ $1, R4, l2072
+l2100:
+	JMP l2101
+l2096:
+	TBZ $1, R4, l2102
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
@@ -34920,8 +35145,8 @@ l2066:
 	FMOVQ F16, 208(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2073
-l2072:
+	JMP l2103
+l2102:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -34938,36 +35163,35 @@ l2072:
 	FMOVQ F12, 192(R12)
 	FMOVQ F13, 208(R12)
 	ADD R4, R12
-l2073:
-l2071:
+l2103:
+l2101:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2061
+	BNE l2091
 	ADD $224, R2
 	SUBS $1, R1
-	BNE l2060
+	BNE l2090
 	RET
 
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2074:
+l2104:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2075:
+l2105:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2076
+	TBZ $3, R4, l2106
 	MOVD R12, R10
 	MOVD $1, R4
-l2077:
+l2107:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -34975,10 +35199,10 @@ l2077:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2077
+	BNE l2107
 	MOVD R13, R10
 	MOVD $1, R4
-l2078:
+l2108:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -34986,8 +35210,8 @@ l2078:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2078
-l2076:
+	BNE l2108
+l2106:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -35005,8 +35229,9 @@ l2076:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2079:
+l2109:
 	VLD1R (R5), [V16.D2]
 	FMOVQ 0(R10), F15
 	WORD $0x4e70cde0 // FMLA V16, V15, V0
@@ -35041,13 +35266,13 @@ l2079:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2079
+	BNE l2109
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2080
+	TBZ $0, R4, l2110
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	TBZ $1, R4, l2081
-	TBZ $2, R4, l2082
+	TBZ $1, R4, l2111
+	TBZ $2, R4, l2112
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -35114,8 +35339,8 @@ l2079:
 	FMOVQ F17, 224(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2083
-l2082:
+	JMP l2113
+l2112:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
@@ -35165,9 +35390,9 @@ l2082:
 	FMOVQ F17, 224(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2083:
-	JMP l2084
-l2081:
+l2113:
+	JMP l2114
+l2111:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -35200,10 +35425,10 @@ l2081:
 	WORD $0x6e6eddf1 // FMUL V14, V15, V17
 	FMOVQ F17, 224(R12)
 	ADD R4, R12
-l2084:
-	JMP l2085
-l2080:
-	TBZ $1, R4, l2086
+l2114:
+	JMP l2115
+l2110:
+	TBZ $1, R4, l2116
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
@@ -35253,8 +35478,8 @@ l2080:
 	FMOVQ F17, 224(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2087
-l2086:
+	JMP l2117
+l2116:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -35272,36 +35497,35 @@ l2086:
 	FMOVQ F13, 208(R12)
 	FMOVQ F14, 224(R12)
 	ADD R4, R12
-l2087:
-l2085:
+l2117:
+l2115:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2075
+	BNE l2105
 	ADD $240, R2
 	SUBS $1, R1
-	BNE l2074
+	BNE l2104
 	RET
 
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2088:
+l2118:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2089:
+l2119:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2090
+	TBZ $3, R4, l2120
 	MOVD R12, R10
 	MOVD $1, R4
-l2091:
+l2121:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -35309,10 +35533,10 @@ l2091:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2091
+	BNE l2121
 	MOVD R13, R10
 	MOVD $1, R4
-l2092:
+l2122:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -35320,8 +35544,8 @@ l2092:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2092
-l2090:
+	BNE l2122
+l2120:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -35340,8 +35564,9 @@ l2090:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2093:
+l2123:
 	VLD1R (R5), [V17.D2]
 	FMOVQ 0(R10), F16
 	WORD $0x4e71ce00 // FMLA V17, V16, V0
@@ -35378,13 +35603,13 @@ l2093:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2093
+	BNE l2123
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2094
+	TBZ $0, R4, l2124
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l2095
-	TBZ $2, R4, l2096
+	TBZ $1, R4, l2125
+	TBZ $2, R4, l2126
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -35455,8 +35680,8 @@ l2093:
 	FMOVQ F18, 240(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2097
-l2096:
+	JMP l2127
+l2126:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -35509,9 +35734,9 @@ l2096:
 	FMOVQ F18, 240(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2097:
-	JMP l2098
-l2095:
+l2127:
+	JMP l2128
+l2125:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -35546,10 +35771,10 @@ l2095:
 	WORD $0x6e6fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 240(R12)
 	ADD R4, R12
-l2098:
-	JMP l2099
-l2094:
-	TBZ $1, R4, l2100
+l2128:
+	JMP l2129
+l2124:
+	TBZ $1, R4, l2130
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -35602,8 +35827,8 @@ l2094:
 	FMOVQ F18, 240(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2101
-l2100:
+	JMP l2131
+l2130:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -35622,56 +35847,56 @@ l2100:
 	FMOVQ F14, 224(R12)
 	FMOVQ F15, 240(R12)
 	ADD R4, R12
-l2101:
-l2099:
+l2131:
+l2129:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2089
+	BNE l2119
 	ADD $256, R2
 	SUBS $1, R1
-	BNE l2088
+	BNE l2118
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2102:
+l2132:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2103:
+l2133:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2104
+	TBZ $3, R4, l2134
 	MOVD R12, R10
 	MOVD $2, R4
-l2105:
+l2135:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2105
+	BNE l2135
 	MOVD R13, R10
 	MOVD $2, R4
-l2106:
+l2136:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2106
-l2104:
+	BNE l2136
+l2134:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2107:
+l2137:
 	FMOVQ 0(R10), F3
 	VLD1R (R5), [V2.D2]
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -35681,13 +35906,13 @@ l2107:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2107
+	BNE l2137
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2108
+	TBZ $0, R4, l2138
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l2109
-	TBZ $2, R4, l2110
+	TBZ $1, R4, l2139
+	TBZ $2, R4, l2140
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -35704,8 +35929,8 @@ l2107:
 	FMOVQ F4, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2111
-l2110:
+	JMP l2141
+l2140:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
@@ -35718,9 +35943,9 @@ l2110:
 	FMOVQ F4, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2111:
-	JMP l2112
-l2109:
+l2141:
+	JMP l2142
+l2139:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -35728,10 +35953,10 @@ l2109:
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
 	ADD R4, R12
-l2112:
-	JMP l2113
-l2108:
-	TBZ $1, R4, l2114
+l2142:
+	JMP l2143
+l2138:
+	TBZ $1, R4, l2144
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
@@ -35744,65 +35969,65 @@ l2108:
 	FMOVQ F4, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2115
-l2114:
+	JMP l2145
+l2144:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
 	FMOVQ F1, 0(R12)
 	ADD R4, R12
-l2115:
-l2113:
+l2145:
+l2143:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2103
+	BNE l2133
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2102
+	BNE l2132
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2116:
+l2146:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2117:
+l2147:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2118
+	TBZ $3, R4, l2148
 	MOVD R12, R10
 	MOVD $2, R4
-l2119:
+l2149:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2119
+	BNE l2149
 	MOVD R13, R10
 	MOVD $2, R4
-l2120:
+l2150:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2120
-l2118:
+	BNE l2150
+l2148:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2121:
+l2151:
 	FMOVQ 0(R10), F5
 	FMOVQ 16(R10), F6
 	VLD1R (R5), [V4.D2]
@@ -35815,13 +36040,13 @@ l2121:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2121
+	BNE l2151
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2122
+	TBZ $0, R4, l2152
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l2123
-	TBZ $2, R4, l2124
+	TBZ $1, R4, l2153
+	TBZ $2, R4, l2154
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -35846,8 +36071,8 @@ l2121:
 	FMOVQ F6, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2125
-l2124:
+	JMP l2155
+l2154:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -35866,9 +36091,9 @@ l2124:
 	FMOVQ F6, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2125:
-	JMP l2126
-l2123:
+l2155:
+	JMP l2156
+l2153:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -35880,10 +36105,10 @@ l2123:
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
 	ADD R4, R12
-l2126:
-	JMP l2127
-l2122:
-	TBZ $1, R4, l2128
+l2156:
+	JMP l2157
+l2152:
+	TBZ $1, R4, l2158
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -35902,8 +36127,8 @@ l2122:
 	FMOVQ F6, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2129
-l2128:
+	JMP l2159
+l2158:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -35911,50 +36136,49 @@ l2128:
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	ADD R4, R12
-l2129:
-l2127:
+l2159:
+l2157:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2117
+	BNE l2147
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2116
+	BNE l2146
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2130:
+l2160:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2131:
+l2161:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2132
+	TBZ $3, R4, l2162
 	MOVD R12, R10
 	MOVD $2, R4
-l2133:
+l2163:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2133
+	BNE l2163
 	MOVD R13, R10
 	MOVD $2, R4
-l2134:
+l2164:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2134
-l2132:
+	BNE l2164
+l2162:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -35963,8 +36187,9 @@ l2132:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2135:
+l2165:
 	VLD1R (R5), [V7.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V8.D2]
@@ -35980,13 +36205,13 @@ l2135:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2135
+	BNE l2165
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2136
+	TBZ $0, R4, l2166
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l2137
-	TBZ $2, R4, l2138
+	TBZ $1, R4, l2167
+	TBZ $2, R4, l2168
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -36019,8 +36244,8 @@ l2135:
 	FMOVQ F8, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2139
-l2138:
+	JMP l2169
+l2168:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -36045,9 +36270,9 @@ l2138:
 	FMOVQ F8, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2139:
-	JMP l2140
-l2137:
+l2169:
+	JMP l2170
+l2167:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -36063,10 +36288,10 @@ l2137:
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 32(R12)
 	ADD R4, R12
-l2140:
-	JMP l2141
-l2136:
-	TBZ $1, R4, l2142
+l2170:
+	JMP l2171
+l2166:
+	TBZ $1, R4, l2172
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -36091,8 +36316,8 @@ l2136:
 	FMOVQ F8, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2143
-l2142:
+	JMP l2173
+l2172:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -36102,50 +36327,49 @@ l2142:
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	ADD R4, R12
-l2143:
-l2141:
+l2173:
+l2171:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2131
+	BNE l2161
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l2130
+	BNE l2160
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2144:
+l2174:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2145:
+l2175:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2146
+	TBZ $3, R4, l2176
 	MOVD R12, R10
 	MOVD $2, R4
-l2147:
+l2177:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2147
+	BNE l2177
 	MOVD R13, R10
 	MOVD $2, R4
-l2148:
+l2178:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2148
-l2146:
+	BNE l2178
+l2176:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -36157,33 +36381,22 @@ l2146:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2149
+	TBZ $4, R4, l2179
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $56, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2180
+	ADD $64, R11
+	JMP l2181
+l2180:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2181:
 	MOVD (step_k)(R0), R4
-l2150:
-	VLD1R (R5), [V9.D2]
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V10.D2]
-	FMOVQ 0(R10), F8
-	WORD $0x4e69cd00 // FMLA V9, V8, V0
-	WORD $0x4e6acd04 // FMLA V10, V8, V4
-	FMOVQ 16(R10), F8
-	WORD $0x4e69cd01 // FMLA V9, V8, V1
-	WORD $0x4e6acd05 // FMLA V10, V8, V5
-	FMOVQ 32(R10), F8
-	WORD $0x4e69cd02 // FMLA V9, V8, V2
-	WORD $0x4e6acd06 // FMLA V10, V8, V6
-	FMOVQ 48(R10), F8
-	WORD $0x4e69cd03 // FMLA V9, V8, V3
-	WORD $0x4e6acd07 // FMLA V10, V8, V7
-	PRFM 120(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2150
-	JMP l2151
-l2149:
-	MOVD (step_k)(R0), R4
-l2152:
+l2182:
 	VLD1R (R5), [V9.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V10.D2]
@@ -36200,16 +36413,43 @@ l2152:
 	WORD $0x4e69cd03 // FMLA V9, V8, V3
 	WORD $0x4e6acd07 // FMLA V10, V8, V7
 	ADD R9, R5
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2182
+	JMP l2183
+l2179:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2184:
+	VLD1R (R5), [V9.D2]
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V10.D2]
+	FMOVQ 0(R10), F8
+	WORD $0x4e69cd00 // FMLA V9, V8, V0
+	WORD $0x4e6acd04 // FMLA V10, V8, V4
+	FMOVQ 16(R10), F8
+	WORD $0x4e69cd01 // FMLA V9, V8, V1
+	WORD $0x4e6acd05 // FMLA V10, V8, V5
+	FMOVQ 32(R10), F8
+	WORD $0x4e69cd02 // FMLA V9, V8, V2
+	WORD $0x4e6acd06 // FMLA V10, V8, V6
+	FMOVQ 48(R10), F8
+	WORD $0x4e69cd03 // FMLA V9, V8, V3
+	WORD $0x4e6acd07 // FMLA V10, V8, V7
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2152
-l2151:
+	BNE l2184
+l2183:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2153
+	TBZ $0, R4, l2185
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l2154
-	TBZ $2, R4, l2155
+	TBZ $1, R4, l2186
+	TBZ $2, R4, l2187
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -36250,8 +36490,8 @@ l2151:
 	FMOVQ F10, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2156
-l2155:
+	JMP l2188
+l2187:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -36282,9 +36522,9 @@ l2155:
 	FMOVQ F10, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2156:
-	JMP l2157
-l2154:
+l2188:
+	JMP l2189
+l2186:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -36304,10 +36544,10 @@ l2154:
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 48(R12)
 	ADD R4, R12
-l2157:
-	JMP l2158
-l2153:
-	TBZ $1, R4, l2159
+l2189:
+	JMP l2190
+l2185:
+	TBZ $1, R4, l2191
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -36338,8 +36578,8 @@ l2153:
 	FMOVQ F10, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2160
-l2159:
+	JMP l2192
+l2191:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -36351,57 +36591,57 @@ l2159:
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	ADD R4, R12
-l2160:
-l2158:
+l2192:
+l2190:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2145
+	BNE l2175
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2144
+	BNE l2174
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2161:
+l2193:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2162:
+l2194:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2163
+	TBZ $3, R4, l2195
 	MOVD R12, R10
 	MOVD $3, R4
-l2164:
+l2196:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2164
+	BNE l2196
 	MOVD R13, R10
 	MOVD $3, R4
-l2165:
+l2197:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2165
-l2163:
+	BNE l2197
+l2195:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2166:
+l2198:
 	FMOVQ 0(R10), F4
 	VLD1R (R5), [V3.D2]
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -36414,13 +36654,13 @@ l2166:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2166
+	BNE l2198
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2167
+	TBZ $0, R4, l2199
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l2168
-	TBZ $2, R4, l2169
+	TBZ $1, R4, l2200
+	TBZ $2, R4, l2201
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -36443,8 +36683,8 @@ l2166:
 	FMOVQ F5, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2170
-l2169:
+	JMP l2202
+l2201:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
@@ -36462,9 +36702,9 @@ l2169:
 	FMOVQ F5, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2170:
-	JMP l2171
-l2168:
+l2202:
+	JMP l2203
+l2200:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -36475,10 +36715,10 @@ l2168:
 	WORD $0x6e62dc65 // FMUL V2, V3, V5
 	FMOVQ F5, 0(R12)
 	ADD R4, R12
-l2171:
-	JMP l2172
-l2167:
-	TBZ $1, R4, l2173
+l2203:
+	JMP l2204
+l2199:
+	TBZ $1, R4, l2205
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
@@ -36496,8 +36736,8 @@ l2167:
 	FMOVQ F5, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2174
-l2173:
+	JMP l2206
+l2205:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
@@ -36505,50 +36745,49 @@ l2173:
 	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	ADD R4, R12
-l2174:
-l2172:
+l2206:
+l2204:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2162
+	BNE l2194
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2161
+	BNE l2193
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2175:
+l2207:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2176:
+l2208:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2177
+	TBZ $3, R4, l2209
 	MOVD R12, R10
 	MOVD $3, R4
-l2178:
+l2210:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2178
+	BNE l2210
 	MOVD R13, R10
 	MOVD $3, R4
-l2179:
+l2211:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2179
-l2177:
+	BNE l2211
+l2209:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -36557,8 +36796,9 @@ l2177:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2180:
+l2212:
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	VLD1R (R5), [V6.D2]
@@ -36575,13 +36815,13 @@ l2180:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2180
+	BNE l2212
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2181
+	TBZ $0, R4, l2213
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l2182
-	TBZ $2, R4, l2183
+	TBZ $1, R4, l2214
+	TBZ $2, R4, l2215
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -36616,8 +36856,8 @@ l2180:
 	FMOVQ F8, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2184
-l2183:
+	JMP l2216
+l2215:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -36644,9 +36884,9 @@ l2183:
 	FMOVQ F8, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2184:
-	JMP l2185
-l2182:
+l2216:
+	JMP l2217
+l2214:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -36663,10 +36903,10 @@ l2182:
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 16(R12)
 	ADD R4, R12
-l2185:
-	JMP l2186
-l2181:
-	TBZ $1, R4, l2187
+l2217:
+	JMP l2218
+l2213:
+	TBZ $1, R4, l2219
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -36693,8 +36933,8 @@ l2181:
 	FMOVQ F8, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2188
-l2187:
+	JMP l2220
+l2219:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -36705,50 +36945,49 @@ l2187:
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	ADD R4, R12
-l2188:
-l2186:
+l2220:
+l2218:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2176
+	BNE l2208
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2175
+	BNE l2207
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2189:
+l2221:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2190:
+l2222:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2191
+	TBZ $3, R4, l2223
 	MOVD R12, R10
 	MOVD $3, R4
-l2192:
+l2224:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2192
+	BNE l2224
 	MOVD R13, R10
 	MOVD $3, R4
-l2193:
+l2225:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2193
-l2191:
+	BNE l2225
+l2223:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -36761,35 +37000,22 @@ l2191:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2194
+	TBZ $4, R4, l2226
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $40, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2227
+	ADD $48, R11
+	JMP l2228
+l2227:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2228:
 	MOVD (step_k)(R0), R4
-l2195:
-	FMOVQ 0(R10), F10
-	FMOVQ 16(R10), F11
-	FMOVQ 32(R10), F12
-	VLD1R (R5), [V9.D2]
-	WORD $0x4e6acd20 // FMLA V10, V9, V0
-	WORD $0x4e6bcd21 // FMLA V11, V9, V1
-	WORD $0x4e6ccd22 // FMLA V12, V9, V2
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V9.D2]
-	WORD $0x4e6acd23 // FMLA V10, V9, V3
-	WORD $0x4e6bcd24 // FMLA V11, V9, V4
-	WORD $0x4e6ccd25 // FMLA V12, V9, V5
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V9.D2]
-	WORD $0x4e6acd26 // FMLA V10, V9, V6
-	WORD $0x4e6bcd27 // FMLA V11, V9, V7
-	WORD $0x4e6ccd28 // FMLA V12, V9, V8
-	PRFM 88(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2195
-	JMP l2196
-l2194:
-	MOVD (step_k)(R0), R4
-l2197:
+l2229:
 	FMOVQ 0(R10), F10
 	FMOVQ 16(R10), F11
 	FMOVQ 32(R10), F12
@@ -36808,16 +37034,45 @@ l2197:
 	WORD $0x4e6bcd27 // FMLA V11, V9, V7
 	WORD $0x4e6ccd28 // FMLA V12, V9, V8
 	ADD R9, R5
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2229
+	JMP l2230
+l2226:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2231:
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	VLD1R (R5), [V9.D2]
+	WORD $0x4e6acd20 // FMLA V10, V9, V0
+	WORD $0x4e6bcd21 // FMLA V11, V9, V1
+	WORD $0x4e6ccd22 // FMLA V12, V9, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V9.D2]
+	WORD $0x4e6acd23 // FMLA V10, V9, V3
+	WORD $0x4e6bcd24 // FMLA V11, V9, V4
+	WORD $0x4e6ccd25 // FMLA V12, V9, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V9.D2]
+	WORD $0x4e6acd26 // FMLA V10, V9, V6
+	WORD $0x4e6bcd27 // FMLA V11, V9, V7
+	WORD $0x4e6ccd28 // FMLA V12, V9, V8
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2197
-l2196:
+	BNE l2231
+l2230:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2198
+	TBZ $0, R4, l2232
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l2199
-	TBZ $2, R4, l2200
+	TBZ $1, R4, l2233
+	TBZ $2, R4, l2234
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -36864,8 +37119,8 @@ l2196:
 	FMOVQ F11, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2201
-l2200:
+	JMP l2235
+l2234:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
@@ -36901,9 +37156,9 @@ l2200:
 	FMOVQ F11, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2201:
-	JMP l2202
-l2199:
+l2235:
+	JMP l2236
+l2233:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -36926,10 +37181,10 @@ l2199:
 	WORD $0x6e68dd2b // FMUL V8, V9, V11
 	FMOVQ F11, 32(R12)
 	ADD R4, R12
-l2202:
-	JMP l2203
-l2198:
-	TBZ $1, R4, l2204
+l2236:
+	JMP l2237
+l2232:
+	TBZ $1, R4, l2238
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
@@ -36965,8 +37220,8 @@ l2198:
 	FMOVQ F11, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2205
-l2204:
+	JMP l2239
+l2238:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -36980,50 +37235,49 @@ l2204:
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	ADD R4, R12
-l2205:
-l2203:
+l2239:
+l2237:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2190
+	BNE l2222
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l2189
+	BNE l2221
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2206:
+l2240:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2207:
+l2241:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2208
+	TBZ $3, R4, l2242
 	MOVD R12, R10
 	MOVD $3, R4
-l2209:
+l2243:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2209
+	BNE l2243
 	MOVD R13, R10
 	MOVD $3, R4
-l2210:
+l2244:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2210
-l2208:
+	BNE l2244
+l2242:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -37039,39 +37293,22 @@ l2208:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2211
+	TBZ $4, R4, l2245
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $56, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2246
+	ADD $64, R11
+	JMP l2247
+l2246:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2247:
 	MOVD (step_k)(R0), R4
-l2212:
-	VLD1R (R5), [V13.D2]
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V14.D2]
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V15.D2]
-	FMOVQ 0(R10), F12
-	WORD $0x4e6dcd80 // FMLA V13, V12, V0
-	WORD $0x4e6ecd84 // FMLA V14, V12, V4
-	WORD $0x4e6fcd88 // FMLA V15, V12, V8
-	FMOVQ 16(R10), F12
-	WORD $0x4e6dcd81 // FMLA V13, V12, V1
-	WORD $0x4e6ecd85 // FMLA V14, V12, V5
-	WORD $0x4e6fcd89 // FMLA V15, V12, V9
-	FMOVQ 32(R10), F12
-	WORD $0x4e6dcd82 // FMLA V13, V12, V2
-	WORD $0x4e6ecd86 // FMLA V14, V12, V6
-	WORD $0x4e6fcd8a // FMLA V15, V12, V10
-	FMOVQ 48(R10), F12
-	WORD $0x4e6dcd83 // FMLA V13, V12, V3
-	WORD $0x4e6ecd87 // FMLA V14, V12, V7
-	WORD $0x4e6fcd8b // FMLA V15, V12, V11
-	PRFM 120(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2212
-	JMP l2213
-l2211:
-	MOVD (step_k)(R0), R4
-l2214:
+l2248:
 	VLD1R (R5), [V13.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V14.D2]
@@ -37094,16 +37331,49 @@ l2214:
 	WORD $0x4e6ecd87 // FMLA V14, V12, V7
 	WORD $0x4e6fcd8b // FMLA V15, V12, V11
 	ADD R9, R5
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2248
+	JMP l2249
+l2245:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2250:
+	VLD1R (R5), [V13.D2]
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V14.D2]
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V15.D2]
+	FMOVQ 0(R10), F12
+	WORD $0x4e6dcd80 // FMLA V13, V12, V0
+	WORD $0x4e6ecd84 // FMLA V14, V12, V4
+	WORD $0x4e6fcd88 // FMLA V15, V12, V8
+	FMOVQ 16(R10), F12
+	WORD $0x4e6dcd81 // FMLA V13, V12, V1
+	WORD $0x4e6ecd85 // FMLA V14, V12, V5
+	WORD $0x4e6fcd89 // FMLA V15, V12, V9
+	FMOVQ 32(R10), F12
+	WORD $0x4e6dcd82 // FMLA V13, V12, V2
+	WORD $0x4e6ecd86 // FMLA V14, V12, V6
+	WORD $0x4e6fcd8a // FMLA V15, V12, V10
+	FMOVQ 48(R10), F12
+	WORD $0x4e6dcd83 // FMLA V13, V12, V3
+	WORD $0x4e6ecd87 // FMLA V14, V12, V7
+	WORD $0x4e6fcd8b // FMLA V15, V12, V11
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2214
-l2213:
+	BNE l2250
+l2249:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2215
+	TBZ $0, R4, l2251
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l2216
-	TBZ $2, R4, l2217
+	TBZ $1, R4, l2252
+	TBZ $2, R4, l2253
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -37162,8 +37432,8 @@ l2213:
 	FMOVQ F14, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2218
-l2217:
+	JMP l2254
+l2253:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -37208,9 +37478,9 @@ l2217:
 	FMOVQ F14, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2218:
-	JMP l2219
-l2216:
+l2254:
+	JMP l2255
+l2252:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -37239,10 +37509,10 @@ l2216:
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 48(R12)
 	ADD R4, R12
-l2219:
-	JMP l2220
-l2215:
-	TBZ $1, R4, l2221
+l2255:
+	JMP l2256
+l2251:
+	TBZ $1, R4, l2257
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -37287,8 +37557,8 @@ l2215:
 	FMOVQ F14, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2222
-l2221:
+	JMP l2258
+l2257:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -37305,61 +37575,61 @@ l2221:
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
 	ADD R4, R12
-l2222:
-l2220:
+l2258:
+l2256:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2207
+	BNE l2241
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2206
+	BNE l2240
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2223:
+l2259:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2224:
+l2260:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2225
+	TBZ $3, R4, l2261
 	MOVD R12, R10
 	MOVD $4, R4
-l2226:
+l2262:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2226
+	BNE l2262
 	MOVD R13, R10
 	MOVD $4, R4
-l2227:
+l2263:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2227
-l2225:
+	BNE l2263
+l2261:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2228:
+l2264:
 	FMOVQ 0(R10), F5
 	VLD1R (R5), [V4.D2]
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -37375,13 +37645,13 @@ l2228:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2228
+	BNE l2264
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2229
+	TBZ $0, R4, l2265
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l2230
-	TBZ $2, R4, l2231
+	TBZ $1, R4, l2266
+	TBZ $2, R4, l2267
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -37410,8 +37680,8 @@ l2228:
 	FMOVQ F6, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2232
-l2231:
+	JMP l2268
+l2267:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -37434,9 +37704,9 @@ l2231:
 	FMOVQ F6, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2232:
-	JMP l2233
-l2230:
+l2268:
+	JMP l2269
+l2266:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -37450,10 +37720,10 @@ l2230:
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 0(R12)
 	ADD R4, R12
-l2233:
-	JMP l2234
-l2229:
-	TBZ $1, R4, l2235
+l2269:
+	JMP l2270
+l2265:
+	TBZ $1, R4, l2271
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -37476,8 +37746,8 @@ l2229:
 	FMOVQ F6, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2236
-l2235:
+	JMP l2272
+l2271:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
@@ -37487,53 +37757,52 @@ l2235:
 	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
-l2236:
-l2234:
+l2272:
+l2270:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2224
+	BNE l2260
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2223
+	BNE l2259
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2237:
+l2273:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2238:
+l2274:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2239
+	TBZ $3, R4, l2275
 	MOVD R12, R10
 	MOVD $4, R4
-l2240:
+l2276:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2240
+	BNE l2276
 	MOVD R13, R10
 	MOVD $4, R4
-l2241:
+l2277:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2241
-l2239:
+	BNE l2277
+l2275:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -37545,35 +37814,22 @@ l2239:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2242
+	TBZ $4, R4, l2278
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $24, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2279
+	ADD $32, R11
+	JMP l2280
+l2279:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2280:
 	MOVD (step_k)(R0), R4
-l2243:
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	VLD1R (R5), [V8.D2]
-	WORD $0x4e69cd00 // FMLA V9, V8, V0
-	WORD $0x4e6acd01 // FMLA V10, V8, V1
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V8.D2]
-	WORD $0x4e69cd02 // FMLA V9, V8, V2
-	WORD $0x4e6acd03 // FMLA V10, V8, V3
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V8.D2]
-	WORD $0x4e69cd04 // FMLA V9, V8, V4
-	WORD $0x4e6acd05 // FMLA V10, V8, V5
-	VLD1R (R6), [V8.D2]
-	WORD $0x4e69cd06 // FMLA V9, V8, V6
-	WORD $0x4e6acd07 // FMLA V10, V8, V7
-	PRFM 56(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2243
-	JMP l2244
-l2242:
-	MOVD (step_k)(R0), R4
-l2245:
+l2281:
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	VLD1R (R5), [V8.D2]
@@ -37592,16 +37848,45 @@ l2245:
 	WORD $0x4e6acd07 // FMLA V10, V8, V7
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2281
+	JMP l2282
+l2278:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2283:
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	VLD1R (R5), [V8.D2]
+	WORD $0x4e69cd00 // FMLA V9, V8, V0
+	WORD $0x4e6acd01 // FMLA V10, V8, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd02 // FMLA V9, V8, V2
+	WORD $0x4e6acd03 // FMLA V10, V8, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd04 // FMLA V9, V8, V4
+	WORD $0x4e6acd05 // FMLA V10, V8, V5
+	VLD1R (R6), [V8.D2]
+	WORD $0x4e69cd06 // FMLA V9, V8, V6
+	WORD $0x4e6acd07 // FMLA V10, V8, V7
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2245
-l2244:
+	BNE l2283
+l2282:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2246
+	TBZ $0, R4, l2284
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l2247
-	TBZ $2, R4, l2248
+	TBZ $1, R4, l2285
+	TBZ $2, R4, l2286
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -37646,8 +37931,8 @@ l2244:
 	FMOVQ F10, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2249
-l2248:
+	JMP l2287
+l2286:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -37682,9 +37967,9 @@ l2248:
 	FMOVQ F10, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2249:
-	JMP l2250
-l2247:
+l2287:
+	JMP l2288
+l2285:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -37706,10 +37991,10 @@ l2247:
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 16(R12)
 	ADD R4, R12
-l2250:
-	JMP l2251
-l2246:
-	TBZ $1, R4, l2252
+l2288:
+	JMP l2289
+l2284:
+	TBZ $1, R4, l2290
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -37744,8 +38029,8 @@ l2246:
 	FMOVQ F10, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2253
-l2252:
+	JMP l2291
+l2290:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -37759,53 +38044,52 @@ l2252:
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	ADD R4, R12
-l2253:
-l2251:
+l2291:
+l2289:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2238
+	BNE l2274
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2237
+	BNE l2273
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2254:
+l2292:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2255:
+l2293:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2256
+	TBZ $3, R4, l2294
 	MOVD R12, R10
 	MOVD $4, R4
-l2257:
+l2295:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2257
+	BNE l2295
 	MOVD R13, R10
 	MOVD $4, R4
-l2258:
+l2296:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2258
-l2256:
+	BNE l2296
+l2294:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -37821,40 +38105,22 @@ l2256:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2259
+	TBZ $4, R4, l2297
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $40, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2298
+	ADD $48, R11
+	JMP l2299
+l2298:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2299:
 	MOVD (step_k)(R0), R4
-l2260:
-	FMOVQ 0(R10), F13
-	FMOVQ 16(R10), F14
-	FMOVQ 32(R10), F15
-	VLD1R (R5), [V12.D2]
-	WORD $0x4e6dcd80 // FMLA V13, V12, V0
-	WORD $0x4e6ecd81 // FMLA V14, V12, V1
-	WORD $0x4e6fcd82 // FMLA V15, V12, V2
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V12.D2]
-	WORD $0x4e6dcd83 // FMLA V13, V12, V3
-	WORD $0x4e6ecd84 // FMLA V14, V12, V4
-	WORD $0x4e6fcd85 // FMLA V15, V12, V5
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V12.D2]
-	WORD $0x4e6dcd86 // FMLA V13, V12, V6
-	WORD $0x4e6ecd87 // FMLA V14, V12, V7
-	WORD $0x4e6fcd88 // FMLA V15, V12, V8
-	VLD1R (R6), [V12.D2]
-	WORD $0x4e6dcd89 // FMLA V13, V12, V9
-	WORD $0x4e6ecd8a // FMLA V14, V12, V10
-	WORD $0x4e6fcd8b // FMLA V15, V12, V11
-	PRFM 88(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2260
-	JMP l2261
-l2259:
-	MOVD (step_k)(R0), R4
-l2262:
+l2300:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
@@ -37878,16 +38144,50 @@ l2262:
 	WORD $0x4e6fcd8b // FMLA V15, V12, V11
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2300
+	JMP l2301
+l2297:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2302:
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	VLD1R (R5), [V12.D2]
+	WORD $0x4e6dcd80 // FMLA V13, V12, V0
+	WORD $0x4e6ecd81 // FMLA V14, V12, V1
+	WORD $0x4e6fcd82 // FMLA V15, V12, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V12.D2]
+	WORD $0x4e6dcd83 // FMLA V13, V12, V3
+	WORD $0x4e6ecd84 // FMLA V14, V12, V4
+	WORD $0x4e6fcd85 // FMLA V15, V12, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V12.D2]
+	WORD $0x4e6dcd86 // FMLA V13, V12, V6
+	WORD $0x4e6ecd87 // FMLA V14, V12, V7
+	WORD $0x4e6fcd88 // FMLA V15, V12, V8
+	VLD1R (R6), [V12.D2]
+	WORD $0x4e6dcd89 // FMLA V13, V12, V9
+	WORD $0x4e6ecd8a // FMLA V14, V12, V10
+	WORD $0x4e6fcd8b // FMLA V15, V12, V11
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2262
-l2261:
+	BNE l2302
+l2301:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2263
+	TBZ $0, R4, l2303
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l2264
-	TBZ $2, R4, l2265
+	TBZ $1, R4, l2304
+	TBZ $2, R4, l2305
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -37948,8 +38248,8 @@ l2261:
 	FMOVQ F14, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2266
-l2265:
+	JMP l2306
+l2305:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -37996,9 +38296,9 @@ l2265:
 	FMOVQ F14, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2266:
-	JMP l2267
-l2264:
+l2306:
+	JMP l2307
+l2304:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -38028,10 +38328,10 @@ l2264:
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 32(R12)
 	ADD R4, R12
-l2267:
-	JMP l2268
-l2263:
-	TBZ $1, R4, l2269
+l2307:
+	JMP l2308
+l2303:
+	TBZ $1, R4, l2309
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -38078,8 +38378,8 @@ l2263:
 	FMOVQ F14, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2270
-l2269:
+	JMP l2310
+l2309:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -38097,53 +38397,52 @@ l2269:
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
 	ADD R4, R12
-l2270:
-l2268:
+l2310:
+l2308:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2255
+	BNE l2293
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l2254
+	BNE l2292
 	RET
 
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2271:
+l2311:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2272:
+l2312:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2273
+	TBZ $3, R4, l2313
 	MOVD R12, R10
 	MOVD $4, R4
-l2274:
+l2314:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2274
+	BNE l2314
 	MOVD R13, R10
 	MOVD $4, R4
-l2275:
+l2315:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2275
-l2273:
+	BNE l2315
+l2313:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -38163,45 +38462,22 @@ l2273:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2276
+	TBZ $4, R4, l2316
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $56, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2317
+	ADD $64, R11
+	JMP l2318
+l2317:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2318:
 	MOVD (step_k)(R0), R4
-l2277:
-	FMOVQ 0(R10), F17
-	FMOVQ 16(R10), F18
-	FMOVQ 32(R10), F19
-	FMOVQ 48(R10), F20
-	VLD1R (R5), [V16.D2]
-	WORD $0x4e71ce00 // FMLA V17, V16, V0
-	WORD $0x4e72ce01 // FMLA V18, V16, V1
-	WORD $0x4e73ce02 // FMLA V19, V16, V2
-	WORD $0x4e74ce03 // FMLA V20, V16, V3
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V16.D2]
-	WORD $0x4e71ce04 // FMLA V17, V16, V4
-	WORD $0x4e72ce05 // FMLA V18, V16, V5
-	WORD $0x4e73ce06 // FMLA V19, V16, V6
-	WORD $0x4e74ce07 // FMLA V20, V16, V7
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V16.D2]
-	WORD $0x4e71ce08 // FMLA V17, V16, V8
-	WORD $0x4e72ce09 // FMLA V18, V16, V9
-	WORD $0x4e73ce0a // FMLA V19, V16, V10
-	WORD $0x4e74ce0b // FMLA V20, V16, V11
-	VLD1R (R6), [V16.D2]
-	WORD $0x4e71ce0c // FMLA V17, V16, V12
-	WORD $0x4e72ce0d // FMLA V18, V16, V13
-	WORD $0x4e73ce0e // FMLA V19, V16, V14
-	WORD $0x4e74ce0f // FMLA V20, V16, V15
-	PRFM 120(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2277
-	JMP l2278
-l2276:
-	MOVD (step_k)(R0), R4
-l2279:
+l2319:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	FMOVQ 32(R10), F19
@@ -38230,16 +38506,55 @@ l2279:
 	WORD $0x4e74ce0f // FMLA V20, V16, V15
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2319
+	JMP l2320
+l2316:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2321:
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	VLD1R (R5), [V16.D2]
+	WORD $0x4e71ce00 // FMLA V17, V16, V0
+	WORD $0x4e72ce01 // FMLA V18, V16, V1
+	WORD $0x4e73ce02 // FMLA V19, V16, V2
+	WORD $0x4e74ce03 // FMLA V20, V16, V3
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce04 // FMLA V17, V16, V4
+	WORD $0x4e72ce05 // FMLA V18, V16, V5
+	WORD $0x4e73ce06 // FMLA V19, V16, V6
+	WORD $0x4e74ce07 // FMLA V20, V16, V7
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce08 // FMLA V17, V16, V8
+	WORD $0x4e72ce09 // FMLA V18, V16, V9
+	WORD $0x4e73ce0a // FMLA V19, V16, V10
+	WORD $0x4e74ce0b // FMLA V20, V16, V11
+	VLD1R (R6), [V16.D2]
+	WORD $0x4e71ce0c // FMLA V17, V16, V12
+	WORD $0x4e72ce0d // FMLA V18, V16, V13
+	WORD $0x4e73ce0e // FMLA V19, V16, V14
+	WORD $0x4e74ce0f // FMLA V20, V16, V15
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2279
-l2278:
+	BNE l2321
+l2320:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2280
+	TBZ $0, R4, l2322
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l2281
-	TBZ $2, R4, l2282
+	TBZ $1, R4, l2323
+	TBZ $2, R4, l2324
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -38316,8 +38631,8 @@ l2278:
 	FMOVQ F18, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2283
-l2282:
+	JMP l2325
+l2324:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -38376,9 +38691,9 @@ l2282:
 	FMOVQ F18, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2283:
-	JMP l2284
-l2281:
+l2325:
+	JMP l2326
+l2323:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -38416,10 +38731,10 @@ l2281:
 	WORD $0x6e6fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 48(R12)
 	ADD R4, R12
-l2284:
-	JMP l2285
-l2280:
-	TBZ $1, R4, l2286
+l2326:
+	JMP l2327
+l2322:
+	TBZ $1, R4, l2328
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -38478,8 +38793,8 @@ l2280:
 	FMOVQ F18, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2287
-l2286:
+	JMP l2329
+l2328:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -38501,53 +38816,52 @@ l2286:
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
 	ADD R4, R12
-l2287:
-l2285:
+l2329:
+l2327:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2272
+	BNE l2312
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2271
+	BNE l2311
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2288:
+l2330:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2289:
+l2331:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2290
+	TBZ $3, R4, l2332
 	MOVD R12, R10
 	MOVD $5, R4
-l2291:
+l2333:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2291
+	BNE l2333
 	MOVD R13, R10
 	MOVD $5, R4
-l2292:
+l2334:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2292
-l2290:
+	BNE l2334
+l2332:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -38555,8 +38869,9 @@ l2290:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2293:
+l2335:
 	FMOVQ 0(R10), F6
 	VLD1R (R5), [V5.D2]
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -38575,13 +38890,13 @@ l2293:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2293
+	BNE l2335
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2294
+	TBZ $0, R4, l2336
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l2295
-	TBZ $2, R4, l2296
+	TBZ $1, R4, l2337
+	TBZ $2, R4, l2338
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -38616,8 +38931,8 @@ l2293:
 	FMOVQ F7, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2297
-l2296:
+	JMP l2339
+l2338:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
@@ -38645,9 +38960,9 @@ l2296:
 	FMOVQ F7, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2297:
-	JMP l2298
-l2295:
+l2339:
+	JMP l2340
+l2337:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -38664,10 +38979,10 @@ l2295:
 	WORD $0x6e64dca7 // FMUL V4, V5, V7
 	FMOVQ F7, 0(R12)
 	ADD R4, R12
-l2298:
-	JMP l2299
-l2294:
-	TBZ $1, R4, l2300
+l2340:
+	JMP l2341
+l2336:
+	TBZ $1, R4, l2342
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
@@ -38695,8 +39010,8 @@ l2294:
 	FMOVQ F7, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2301
-l2300:
+	JMP l2343
+l2342:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
@@ -38708,53 +39023,52 @@ l2300:
 	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	ADD R4, R12
-l2301:
-l2299:
+l2343:
+l2341:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2289
+	BNE l2331
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2288
+	BNE l2330
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2302:
+l2344:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2303:
+l2345:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2304
+	TBZ $3, R4, l2346
 	MOVD R12, R10
 	MOVD $5, R4
-l2305:
+l2347:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2305
+	BNE l2347
 	MOVD R13, R10
 	MOVD $5, R4
-l2306:
+l2348:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2306
-l2304:
+	BNE l2348
+l2346:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -38768,39 +39082,22 @@ l2304:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2307
+	TBZ $4, R4, l2349
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $24, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2350
+	ADD $32, R11
+	JMP l2351
+l2350:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2351:
 	MOVD (step_k)(R0), R4
-l2308:
-	FMOVQ 0(R10), F11
-	FMOVQ 16(R10), F12
-	VLD1R (R5), [V10.D2]
-	WORD $0x4e6bcd40 // FMLA V11, V10, V0
-	WORD $0x4e6ccd41 // FMLA V12, V10, V1
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V10.D2]
-	WORD $0x4e6bcd42 // FMLA V11, V10, V2
-	WORD $0x4e6ccd43 // FMLA V12, V10, V3
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V10.D2]
-	WORD $0x4e6bcd44 // FMLA V11, V10, V4
-	WORD $0x4e6ccd45 // FMLA V12, V10, V5
-	VLD1R (R6), [V10.D2]
-	WORD $0x4e6bcd46 // FMLA V11, V10, V6
-	WORD $0x4e6ccd47 // FMLA V12, V10, V7
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V10.D2]
-	WORD $0x4e6bcd48 // FMLA V11, V10, V8
-	WORD $0x4e6ccd49 // FMLA V12, V10, V9
-	PRFM 56(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2308
-	JMP l2309
-l2307:
-	MOVD (step_k)(R0), R4
-l2310:
+l2352:
 	FMOVQ 0(R10), F11
 	FMOVQ 16(R10), F12
 	VLD1R (R5), [V10.D2]
@@ -38823,16 +39120,49 @@ l2310:
 	WORD $0x4e6ccd49 // FMLA V12, V10, V9
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2352
+	JMP l2353
+l2349:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2354:
+	FMOVQ 0(R10), F11
+	FMOVQ 16(R10), F12
+	VLD1R (R5), [V10.D2]
+	WORD $0x4e6bcd40 // FMLA V11, V10, V0
+	WORD $0x4e6ccd41 // FMLA V12, V10, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V10.D2]
+	WORD $0x4e6bcd42 // FMLA V11, V10, V2
+	WORD $0x4e6ccd43 // FMLA V12, V10, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V10.D2]
+	WORD $0x4e6bcd44 // FMLA V11, V10, V4
+	WORD $0x4e6ccd45 // FMLA V12, V10, V5
+	VLD1R (R6), [V10.D2]
+	WORD $0x4e6bcd46 // FMLA V11, V10, V6
+	WORD $0x4e6ccd47 // FMLA V12, V10, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V10.D2]
+	WORD $0x4e6bcd48 // FMLA V11, V10, V8
+	WORD $0x4e6ccd49 // FMLA V12, V10, V9
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2310
-l2309:
+	BNE l2354
+l2353:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2311
+	TBZ $0, R4, l2355
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l2312
-	TBZ $2, R4, l2313
+	TBZ $1, R4, l2356
+	TBZ $2, R4, l2357
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -38887,8 +39217,8 @@ l2309:
 	FMOVQ F12, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2314
-l2313:
+	JMP l2358
+l2357:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
@@ -38931,9 +39261,9 @@ l2313:
 	FMOVQ F12, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2314:
-	JMP l2315
-l2312:
+l2358:
+	JMP l2359
+l2356:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -38960,10 +39290,10 @@ l2312:
 	WORD $0x6e69dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 16(R12)
 	ADD R4, R12
-l2315:
-	JMP l2316
-l2311:
-	TBZ $1, R4, l2317
+l2359:
+	JMP l2360
+l2355:
+	TBZ $1, R4, l2361
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
@@ -39006,8 +39336,8 @@ l2311:
 	FMOVQ F12, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2318
-l2317:
+	JMP l2362
+l2361:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -39024,53 +39354,52 @@ l2317:
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	ADD R4, R12
-l2318:
-l2316:
+l2362:
+l2360:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2303
+	BNE l2345
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2302
+	BNE l2344
 	RET
 
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2319:
+l2363:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2320:
+l2364:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2321
+	TBZ $3, R4, l2365
 	MOVD R12, R10
 	MOVD $5, R4
-l2322:
+l2366:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2322
+	BNE l2366
 	MOVD R13, R10
 	MOVD $5, R4
-l2323:
+l2367:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2323
-l2321:
+	BNE l2367
+l2365:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -39089,45 +39418,22 @@ l2321:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2324
+	TBZ $4, R4, l2368
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $40, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2369
+	ADD $48, R11
+	JMP l2370
+l2369:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2370:
 	MOVD (step_k)(R0), R4
-l2325:
-	FMOVQ 0(R10), F16
-	FMOVQ 16(R10), F17
-	FMOVQ 32(R10), F18
-	VLD1R (R5), [V15.D2]
-	WORD $0x4e70cde0 // FMLA V16, V15, V0
-	WORD $0x4e71cde1 // FMLA V17, V15, V1
-	WORD $0x4e72cde2 // FMLA V18, V15, V2
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V15.D2]
-	WORD $0x4e70cde3 // FMLA V16, V15, V3
-	WORD $0x4e71cde4 // FMLA V17, V15, V4
-	WORD $0x4e72cde5 // FMLA V18, V15, V5
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V15.D2]
-	WORD $0x4e70cde6 // FMLA V16, V15, V6
-	WORD $0x4e71cde7 // FMLA V17, V15, V7
-	WORD $0x4e72cde8 // FMLA V18, V15, V8
-	VLD1R (R6), [V15.D2]
-	WORD $0x4e70cde9 // FMLA V16, V15, V9
-	WORD $0x4e71cdea // FMLA V17, V15, V10
-	WORD $0x4e72cdeb // FMLA V18, V15, V11
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V15.D2]
-	WORD $0x4e70cdec // FMLA V16, V15, V12
-	WORD $0x4e71cded // FMLA V17, V15, V13
-	WORD $0x4e72cdee // FMLA V18, V15, V14
-	PRFM 88(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2325
-	JMP l2326
-l2324:
-	MOVD (step_k)(R0), R4
-l2327:
+l2371:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -39156,16 +39462,55 @@ l2327:
 	WORD $0x4e72cdee // FMLA V18, V15, V14
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2371
+	JMP l2372
+l2368:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2373:
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	VLD1R (R5), [V15.D2]
+	WORD $0x4e70cde0 // FMLA V16, V15, V0
+	WORD $0x4e71cde1 // FMLA V17, V15, V1
+	WORD $0x4e72cde2 // FMLA V18, V15, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V15.D2]
+	WORD $0x4e70cde3 // FMLA V16, V15, V3
+	WORD $0x4e71cde4 // FMLA V17, V15, V4
+	WORD $0x4e72cde5 // FMLA V18, V15, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V15.D2]
+	WORD $0x4e70cde6 // FMLA V16, V15, V6
+	WORD $0x4e71cde7 // FMLA V17, V15, V7
+	WORD $0x4e72cde8 // FMLA V18, V15, V8
+	VLD1R (R6), [V15.D2]
+	WORD $0x4e70cde9 // FMLA V16, V15, V9
+	WORD $0x4e71cdea // FMLA V17, V15, V10
+	WORD $0x4e72cdeb // FMLA V18, V15, V11
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V15.D2]
+	WORD $0x4e70cdec // FMLA V16, V15, V12
+	WORD $0x4e71cded // FMLA V17, V15, V13
+	WORD $0x4e72cdee // FMLA V18, V15, V14
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2327
-l2326:
+	BNE l2373
+l2372:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2328
+	TBZ $0, R4, l2374
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	TBZ $1, R4, l2329
-	TBZ $2, R4, l2330
+	TBZ $1, R4, l2375
+	TBZ $2, R4, l2376
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -39240,8 +39585,8 @@ l2326:
 	FMOVQ F17, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2331
-l2330:
+	JMP l2377
+l2376:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
@@ -39299,9 +39644,9 @@ l2330:
 	FMOVQ F17, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2331:
-	JMP l2332
-l2329:
+l2377:
+	JMP l2378
+l2375:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -39338,10 +39683,10 @@ l2329:
 	WORD $0x6e6eddf1 // FMUL V14, V15, V17
 	FMOVQ F17, 32(R12)
 	ADD R4, R12
-l2332:
-	JMP l2333
-l2328:
-	TBZ $1, R4, l2334
+l2378:
+	JMP l2379
+l2374:
+	TBZ $1, R4, l2380
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
@@ -39399,8 +39744,8 @@ l2328:
 	FMOVQ F17, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2335
-l2334:
+	JMP l2381
+l2380:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -39422,53 +39767,52 @@ l2334:
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	ADD R4, R12
-l2335:
-l2333:
+l2381:
+l2379:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2320
+	BNE l2364
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l2319
+	BNE l2363
 	RET
 
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2336:
+l2382:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2337:
+l2383:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2338
+	TBZ $3, R4, l2384
 	MOVD R12, R10
 	MOVD $5, R4
-l2339:
+l2385:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2339
+	BNE l2385
 	MOVD R13, R10
 	MOVD $5, R4
-l2340:
+l2386:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2340
-l2338:
+	BNE l2386
+l2384:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -39492,51 +39836,22 @@ l2338:
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2341
+	TBZ $4, R4, l2387
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $56, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2388
+	ADD $64, R11
+	JMP l2389
+l2388:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2389:
 	MOVD (step_k)(R0), R4
-l2342:
-	FMOVQ 0(R10), F21
-	FMOVQ 16(R10), F22
-	FMOVQ 32(R10), F23
-	FMOVQ 48(R10), F24
-	VLD1R (R5), [V20.D2]
-	WORD $0x4e75ce80 // FMLA V21, V20, V0
-	WORD $0x4e76ce81 // FMLA V22, V20, V1
-	WORD $0x4e77ce82 // FMLA V23, V20, V2
-	WORD $0x4e78ce83 // FMLA V24, V20, V3
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V20.D2]
-	WORD $0x4e75ce84 // FMLA V21, V20, V4
-	WORD $0x4e76ce85 // FMLA V22, V20, V5
-	WORD $0x4e77ce86 // FMLA V23, V20, V6
-	WORD $0x4e78ce87 // FMLA V24, V20, V7
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V20.D2]
-	WORD $0x4e75ce88 // FMLA V21, V20, V8
-	WORD $0x4e76ce89 // FMLA V22, V20, V9
-	WORD $0x4e77ce8a // FMLA V23, V20, V10
-	WORD $0x4e78ce8b // FMLA V24, V20, V11
-	VLD1R (R6), [V20.D2]
-	WORD $0x4e75ce8c // FMLA V21, V20, V12
-	WORD $0x4e76ce8d // FMLA V22, V20, V13
-	WORD $0x4e77ce8e // FMLA V23, V20, V14
-	WORD $0x4e78ce8f // FMLA V24, V20, V15
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V20.D2]
-	WORD $0x4e75ce90 // FMLA V21, V20, V16
-	WORD $0x4e76ce91 // FMLA V22, V20, V17
-	WORD $0x4e77ce92 // FMLA V23, V20, V18
-	WORD $0x4e78ce93 // FMLA V24, V20, V19
-	PRFM 120(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2342
-	JMP l2343
-l2341:
-	MOVD (step_k)(R0), R4
-l2344:
+l2390:
 	FMOVQ 0(R10), F21
 	FMOVQ 16(R10), F22
 	FMOVQ 32(R10), F23
@@ -39571,16 +39886,61 @@ l2344:
 	WORD $0x4e78ce93 // FMLA V24, V20, V19
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2390
+	JMP l2391
+l2387:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2392:
+	FMOVQ 0(R10), F21
+	FMOVQ 16(R10), F22
+	FMOVQ 32(R10), F23
+	FMOVQ 48(R10), F24
+	VLD1R (R5), [V20.D2]
+	WORD $0x4e75ce80 // FMLA V21, V20, V0
+	WORD $0x4e76ce81 // FMLA V22, V20, V1
+	WORD $0x4e77ce82 // FMLA V23, V20, V2
+	WORD $0x4e78ce83 // FMLA V24, V20, V3
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V20.D2]
+	WORD $0x4e75ce84 // FMLA V21, V20, V4
+	WORD $0x4e76ce85 // FMLA V22, V20, V5
+	WORD $0x4e77ce86 // FMLA V23, V20, V6
+	WORD $0x4e78ce87 // FMLA V24, V20, V7
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V20.D2]
+	WORD $0x4e75ce88 // FMLA V21, V20, V8
+	WORD $0x4e76ce89 // FMLA V22, V20, V9
+	WORD $0x4e77ce8a // FMLA V23, V20, V10
+	WORD $0x4e78ce8b // FMLA V24, V20, V11
+	VLD1R (R6), [V20.D2]
+	WORD $0x4e75ce8c // FMLA V21, V20, V12
+	WORD $0x4e76ce8d // FMLA V22, V20, V13
+	WORD $0x4e77ce8e // FMLA V23, V20, V14
+	WORD $0x4e78ce8f // FMLA V24, V20, V15
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V20.D2]
+	WORD $0x4e75ce90 // FMLA V21, V20, V16
+	WORD $0x4e76ce91 // FMLA V22, V20, V17
+	WORD $0x4e77ce92 // FMLA V23, V20, V18
+	WORD $0x4e78ce93 // FMLA V24, V20, V19
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2344
-l2343:
+	BNE l2392
+l2391:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2345
+	TBZ $0, R4, l2393
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l2346
-	TBZ $2, R4, l2347
+	TBZ $1, R4, l2394
+	TBZ $2, R4, l2395
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -39675,8 +40035,8 @@ l2343:
 	FMOVQ F22, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2348
-l2347:
+	JMP l2396
+l2395:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
@@ -39749,9 +40109,9 @@ l2347:
 	FMOVQ F22, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2348:
-	JMP l2349
-l2346:
+l2396:
+	JMP l2397
+l2394:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -39798,10 +40158,10 @@ l2346:
 	WORD $0x6e73de96 // FMUL V19, V20, V22
 	FMOVQ F22, 48(R12)
 	ADD R4, R12
-l2349:
-	JMP l2350
-l2345:
-	TBZ $1, R4, l2351
+l2397:
+	JMP l2398
+l2393:
+	TBZ $1, R4, l2399
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
@@ -39874,8 +40234,8 @@ l2345:
 	FMOVQ F22, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2352
-l2351:
+	JMP l2400
+l2399:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -39902,53 +40262,52 @@ l2351:
 	FMOVQ F18, 32(R12)
 	FMOVQ F19, 48(R12)
 	ADD R4, R12
-l2352:
-l2350:
+l2400:
+l2398:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2337
+	BNE l2383
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2336
+	BNE l2382
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2353:
+l2401:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2354:
+l2402:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2355
+	TBZ $3, R4, l2403
 	MOVD R12, R10
 	MOVD $6, R4
-l2356:
+l2404:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2356
+	BNE l2404
 	MOVD R13, R10
 	MOVD $6, R4
-l2357:
+l2405:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2357
-l2355:
+	BNE l2405
+l2403:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -39957,8 +40316,9 @@ l2355:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2358:
+l2406:
 	FMOVQ 0(R10), F7
 	VLD1R (R5), [V6.D2]
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -39980,13 +40340,13 @@ l2358:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2358
+	BNE l2406
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2359
+	TBZ $0, R4, l2407
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l2360
-	TBZ $2, R4, l2361
+	TBZ $1, R4, l2408
+	TBZ $2, R4, l2409
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -40027,8 +40387,8 @@ l2358:
 	FMOVQ F8, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2362
-l2361:
+	JMP l2410
+l2409:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -40061,9 +40421,9 @@ l2361:
 	FMOVQ F8, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2362:
-	JMP l2363
-l2360:
+l2410:
+	JMP l2411
+l2408:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -40083,10 +40443,10 @@ l2360:
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 0(R12)
 	ADD R4, R12
-l2363:
-	JMP l2364
-l2359:
-	TBZ $1, R4, l2365
+l2411:
+	JMP l2412
+l2407:
+	TBZ $1, R4, l2413
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -40119,8 +40479,8 @@ l2359:
 	FMOVQ F8, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2366
-l2365:
+	JMP l2414
+l2413:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
@@ -40134,53 +40494,52 @@ l2365:
 	ADD R4, R12
 	FMOVQ F5, 0(R12)
 	ADD R4, R12
-l2366:
-l2364:
+l2414:
+l2412:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2354
+	BNE l2402
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2353
+	BNE l2401
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2367:
+l2415:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2368:
+l2416:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2369
+	TBZ $3, R4, l2417
 	MOVD R12, R10
 	MOVD $6, R4
-l2370:
+l2418:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2370
+	BNE l2418
 	MOVD R13, R10
 	MOVD $6, R4
-l2371:
+l2419:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2371
-l2369:
+	BNE l2419
+l2417:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -40196,43 +40555,22 @@ l2369:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2372
+	TBZ $4, R4, l2420
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $24, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2421
+	ADD $32, R11
+	JMP l2422
+l2421:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2422:
 	MOVD (step_k)(R0), R4
-l2373:
-	FMOVQ 0(R10), F13
-	FMOVQ 16(R10), F14
-	VLD1R (R5), [V12.D2]
-	WORD $0x4e6dcd80 // FMLA V13, V12, V0
-	WORD $0x4e6ecd81 // FMLA V14, V12, V1
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V12.D2]
-	WORD $0x4e6dcd82 // FMLA V13, V12, V2
-	WORD $0x4e6ecd83 // FMLA V14, V12, V3
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V12.D2]
-	WORD $0x4e6dcd84 // FMLA V13, V12, V4
-	WORD $0x4e6ecd85 // FMLA V14, V12, V5
-	VLD1R (R6), [V12.D2]
-	WORD $0x4e6dcd86 // FMLA V13, V12, V6
-	WORD $0x4e6ecd87 // FMLA V14, V12, V7
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V12.D2]
-	WORD $0x4e6dcd88 // FMLA V13, V12, V8
-	WORD $0x4e6ecd89 // FMLA V14, V12, V9
-	ADD R8<<1, R6, R19
-	VLD1R (R19), [V12.D2]
-	WORD $0x4e6dcd8a // FMLA V13, V12, V10
-	WORD $0x4e6ecd8b // FMLA V14, V12, V11
-	PRFM 56(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2373
-	JMP l2374
-l2372:
-	MOVD (step_k)(R0), R4
-l2375:
+l2423:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	VLD1R (R5), [V12.D2]
@@ -40259,16 +40597,53 @@ l2375:
 	WORD $0x4e6ecd8b // FMLA V14, V12, V11
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2423
+	JMP l2424
+l2420:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2425:
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	VLD1R (R5), [V12.D2]
+	WORD $0x4e6dcd80 // FMLA V13, V12, V0
+	WORD $0x4e6ecd81 // FMLA V14, V12, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V12.D2]
+	WORD $0x4e6dcd82 // FMLA V13, V12, V2
+	WORD $0x4e6ecd83 // FMLA V14, V12, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V12.D2]
+	WORD $0x4e6dcd84 // FMLA V13, V12, V4
+	WORD $0x4e6ecd85 // FMLA V14, V12, V5
+	VLD1R (R6), [V12.D2]
+	WORD $0x4e6dcd86 // FMLA V13, V12, V6
+	WORD $0x4e6ecd87 // FMLA V14, V12, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V12.D2]
+	WORD $0x4e6dcd88 // FMLA V13, V12, V8
+	WORD $0x4e6ecd89 // FMLA V14, V12, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V12.D2]
+	WORD $0x4e6dcd8a // FMLA V13, V12, V10
+	WORD $0x4e6ecd8b // FMLA V14, V12, V11
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2375
-l2374:
+	BNE l2425
+l2424:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2376
+	TBZ $0, R4, l2426
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l2377
-	TBZ $2, R4, l2378
+	TBZ $1, R4, l2427
+	TBZ $2, R4, l2428
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -40333,8 +40708,8 @@ l2374:
 	FMOVQ F14, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2379
-l2378:
+	JMP l2429
+l2428:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -40385,9 +40760,9 @@ l2378:
 	FMOVQ F14, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2379:
-	JMP l2380
-l2377:
+l2429:
+	JMP l2430
+l2427:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -40419,10 +40794,10 @@ l2377:
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 16(R12)
 	ADD R4, R12
-l2380:
-	JMP l2381
-l2376:
-	TBZ $1, R4, l2382
+l2430:
+	JMP l2431
+l2426:
+	TBZ $1, R4, l2432
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -40473,8 +40848,8 @@ l2376:
 	FMOVQ F14, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2383
-l2382:
+	JMP l2433
+l2432:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -40494,53 +40869,52 @@ l2382:
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
 	ADD R4, R12
-l2383:
-l2381:
+l2433:
+l2431:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2368
+	BNE l2416
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2367
+	BNE l2415
 	RET
 
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2384:
+l2434:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2385:
+l2435:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2386
+	TBZ $3, R4, l2436
 	MOVD R12, R10
 	MOVD $6, R4
-l2387:
+l2437:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2387
+	BNE l2437
 	MOVD R13, R10
 	MOVD $6, R4
-l2388:
+l2438:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2388
-l2386:
+	BNE l2438
+l2436:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -40562,50 +40936,22 @@ l2386:
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2389
+	TBZ $4, R4, l2439
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $40, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2440
+	ADD $48, R11
+	JMP l2441
+l2440:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2441:
 	MOVD (step_k)(R0), R4
-l2390:
-	FMOVQ 0(R10), F19
-	FMOVQ 16(R10), F20
-	FMOVQ 32(R10), F21
-	VLD1R (R5), [V18.D2]
-	WORD $0x4e73ce40 // FMLA V19, V18, V0
-	WORD $0x4e74ce41 // FMLA V20, V18, V1
-	WORD $0x4e75ce42 // FMLA V21, V18, V2
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V18.D2]
-	WORD $0x4e73ce43 // FMLA V19, V18, V3
-	WORD $0x4e74ce44 // FMLA V20, V18, V4
-	WORD $0x4e75ce45 // FMLA V21, V18, V5
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V18.D2]
-	WORD $0x4e73ce46 // FMLA V19, V18, V6
-	WORD $0x4e74ce47 // FMLA V20, V18, V7
-	WORD $0x4e75ce48 // FMLA V21, V18, V8
-	VLD1R (R6), [V18.D2]
-	WORD $0x4e73ce49 // FMLA V19, V18, V9
-	WORD $0x4e74ce4a // FMLA V20, V18, V10
-	WORD $0x4e75ce4b // FMLA V21, V18, V11
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V18.D2]
-	WORD $0x4e73ce4c // FMLA V19, V18, V12
-	WORD $0x4e74ce4d // FMLA V20, V18, V13
-	WORD $0x4e75ce4e // FMLA V21, V18, V14
-	ADD R8<<1, R6, R19
-	VLD1R (R19), [V18.D2]
-	WORD $0x4e73ce4f // FMLA V19, V18, V15
-	WORD $0x4e74ce50 // FMLA V20, V18, V16
-	WORD $0x4e75ce51 // FMLA V21, V18, V17
-	PRFM 88(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2390
-	JMP l2391
-l2389:
-	MOVD (step_k)(R0), R4
-l2392:
+l2442:
 	FMOVQ 0(R10), F19
 	FMOVQ 16(R10), F20
 	FMOVQ 32(R10), F21
@@ -40639,16 +40985,60 @@ l2392:
 	WORD $0x4e75ce51 // FMLA V21, V18, V17
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2442
+	JMP l2443
+l2439:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2444:
+	FMOVQ 0(R10), F19
+	FMOVQ 16(R10), F20
+	FMOVQ 32(R10), F21
+	VLD1R (R5), [V18.D2]
+	WORD $0x4e73ce40 // FMLA V19, V18, V0
+	WORD $0x4e74ce41 // FMLA V20, V18, V1
+	WORD $0x4e75ce42 // FMLA V21, V18, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V18.D2]
+	WORD $0x4e73ce43 // FMLA V19, V18, V3
+	WORD $0x4e74ce44 // FMLA V20, V18, V4
+	WORD $0x4e75ce45 // FMLA V21, V18, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V18.D2]
+	WORD $0x4e73ce46 // FMLA V19, V18, V6
+	WORD $0x4e74ce47 // FMLA V20, V18, V7
+	WORD $0x4e75ce48 // FMLA V21, V18, V8
+	VLD1R (R6), [V18.D2]
+	WORD $0x4e73ce49 // FMLA V19, V18, V9
+	WORD $0x4e74ce4a // FMLA V20, V18, V10
+	WORD $0x4e75ce4b // FMLA V21, V18, V11
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V18.D2]
+	WORD $0x4e73ce4c // FMLA V19, V18, V12
+	WORD $0x4e74ce4d // FMLA V20, V18, V13
+	WORD $0x4e75ce4e // FMLA V21, V18, V14
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V18.D2]
+	WORD $0x4e73ce4f // FMLA V19, V18, V15
+	WORD $0x4e74ce50 // FMLA V20, V18, V16
+	WORD $0x4e75ce51 // FMLA V21, V18, V17
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2392
-l2391:
+	BNE l2444
+l2443:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2393
+	TBZ $0, R4, l2445
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l2394
-	TBZ $2, R4, l2395
+	TBZ $1, R4, l2446
+	TBZ $2, R4, l2447
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -40737,8 +41127,8 @@ l2391:
 	FMOVQ F20, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2396
-l2395:
+	JMP l2448
+l2447:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
@@ -40807,9 +41197,9 @@ l2395:
 	FMOVQ F20, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2396:
-	JMP l2397
-l2394:
+l2448:
+	JMP l2449
+l2446:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -40853,10 +41243,10 @@ l2394:
 	WORD $0x6e71de54 // FMUL V17, V18, V20
 	FMOVQ F20, 32(R12)
 	ADD R4, R12
-l2397:
-	JMP l2398
-l2393:
-	TBZ $1, R4, l2399
+l2449:
+	JMP l2450
+l2445:
+	TBZ $1, R4, l2451
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
@@ -40925,8 +41315,8 @@ l2393:
 	FMOVQ F20, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2400
-l2399:
+	JMP l2452
+l2451:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -40952,53 +41342,52 @@ l2399:
 	FMOVQ F16, 16(R12)
 	FMOVQ F17, 32(R12)
 	ADD R4, R12
-l2400:
-l2398:
+l2452:
+l2450:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2385
+	BNE l2435
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l2384
+	BNE l2434
 	RET
 
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2401:
+l2453:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2402:
+l2454:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2403
+	TBZ $3, R4, l2455
 	MOVD R12, R10
 	MOVD $6, R4
-l2404:
+l2456:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2404
+	BNE l2456
 	MOVD R13, R10
 	MOVD $6, R4
-l2405:
+l2457:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2405
-l2403:
+	BNE l2457
+l2455:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -41026,57 +41415,22 @@ l2403:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2406
+	TBZ $4, R4, l2458
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $56, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2459
+	ADD $64, R11
+	JMP l2460
+l2459:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2460:
 	MOVD (step_k)(R0), R4
-l2407:
-	FMOVQ 0(R10), F25
-	FMOVQ 16(R10), F26
-	FMOVQ 32(R10), F27
-	FMOVQ 48(R10), F28
-	VLD1R (R5), [V24.D2]
-	WORD $0x4e79cf00 // FMLA V25, V24, V0
-	WORD $0x4e7acf01 // FMLA V26, V24, V1
-	WORD $0x4e7bcf02 // FMLA V27, V24, V2
-	WORD $0x4e7ccf03 // FMLA V28, V24, V3
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V24.D2]
-	WORD $0x4e79cf04 // FMLA V25, V24, V4
-	WORD $0x4e7acf05 // FMLA V26, V24, V5
-	WORD $0x4e7bcf06 // FMLA V27, V24, V6
-	WORD $0x4e7ccf07 // FMLA V28, V24, V7
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V24.D2]
-	WORD $0x4e79cf08 // FMLA V25, V24, V8
-	WORD $0x4e7acf09 // FMLA V26, V24, V9
-	WORD $0x4e7bcf0a // FMLA V27, V24, V10
-	WORD $0x4e7ccf0b // FMLA V28, V24, V11
-	VLD1R (R6), [V24.D2]
-	WORD $0x4e79cf0c // FMLA V25, V24, V12
-	WORD $0x4e7acf0d // FMLA V26, V24, V13
-	WORD $0x4e7bcf0e // FMLA V27, V24, V14
-	WORD $0x4e7ccf0f // FMLA V28, V24, V15
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V24.D2]
-	WORD $0x4e79cf10 // FMLA V25, V24, V16
-	WORD $0x4e7acf11 // FMLA V26, V24, V17
-	WORD $0x4e7bcf12 // FMLA V27, V24, V18
-	WORD $0x4e7ccf13 // FMLA V28, V24, V19
-	ADD R8<<1, R6, R19
-	VLD1R (R19), [V24.D2]
-	WORD $0x4e79cf14 // FMLA V25, V24, V20
-	WORD $0x4e7acf15 // FMLA V26, V24, V21
-	WORD $0x4e7bcf16 // FMLA V27, V24, V22
-	WORD $0x4e7ccf17 // FMLA V28, V24, V23
-	PRFM 120(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2407
-	JMP l2408
-l2406:
-	MOVD (step_k)(R0), R4
-l2409:
+l2461:
 	FMOVQ 0(R10), F25
 	FMOVQ 16(R10), F26
 	FMOVQ 32(R10), F27
@@ -41117,16 +41471,67 @@ l2409:
 	WORD $0x4e7ccf17 // FMLA V28, V24, V23
 	ADD R9, R5
 	ADD R9, R6
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2461
+	JMP l2462
+l2458:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2463:
+	FMOVQ 0(R10), F25
+	FMOVQ 16(R10), F26
+	FMOVQ 32(R10), F27
+	FMOVQ 48(R10), F28
+	VLD1R (R5), [V24.D2]
+	WORD $0x4e79cf00 // FMLA V25, V24, V0
+	WORD $0x4e7acf01 // FMLA V26, V24, V1
+	WORD $0x4e7bcf02 // FMLA V27, V24, V2
+	WORD $0x4e7ccf03 // FMLA V28, V24, V3
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V24.D2]
+	WORD $0x4e79cf04 // FMLA V25, V24, V4
+	WORD $0x4e7acf05 // FMLA V26, V24, V5
+	WORD $0x4e7bcf06 // FMLA V27, V24, V6
+	WORD $0x4e7ccf07 // FMLA V28, V24, V7
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V24.D2]
+	WORD $0x4e79cf08 // FMLA V25, V24, V8
+	WORD $0x4e7acf09 // FMLA V26, V24, V9
+	WORD $0x4e7bcf0a // FMLA V27, V24, V10
+	WORD $0x4e7ccf0b // FMLA V28, V24, V11
+	VLD1R (R6), [V24.D2]
+	WORD $0x4e79cf0c // FMLA V25, V24, V12
+	WORD $0x4e7acf0d // FMLA V26, V24, V13
+	WORD $0x4e7bcf0e // FMLA V27, V24, V14
+	WORD $0x4e7ccf0f // FMLA V28, V24, V15
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V24.D2]
+	WORD $0x4e79cf10 // FMLA V25, V24, V16
+	WORD $0x4e7acf11 // FMLA V26, V24, V17
+	WORD $0x4e7bcf12 // FMLA V27, V24, V18
+	WORD $0x4e7ccf13 // FMLA V28, V24, V19
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V24.D2]
+	WORD $0x4e79cf14 // FMLA V25, V24, V20
+	WORD $0x4e7acf15 // FMLA V26, V24, V21
+	WORD $0x4e7bcf16 // FMLA V27, V24, V22
+	WORD $0x4e7ccf17 // FMLA V28, V24, V23
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2409
-l2408:
+	BNE l2463
+l2462:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2410
+	TBZ $0, R4, l2464
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l2411
-	TBZ $2, R4, l2412
+	TBZ $1, R4, l2465
+	TBZ $2, R4, l2466
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -41239,8 +41644,8 @@ l2408:
 	FMOVQ F26, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2413
-l2412:
+	JMP l2467
+l2466:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
@@ -41327,9 +41732,9 @@ l2412:
 	FMOVQ F26, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2413:
-	JMP l2414
-l2411:
+l2467:
+	JMP l2468
+l2465:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -41385,10 +41790,10 @@ l2411:
 	WORD $0x6e77df1a // FMUL V23, V24, V26
 	FMOVQ F26, 48(R12)
 	ADD R4, R12
-l2414:
-	JMP l2415
-l2410:
-	TBZ $1, R4, l2416
+l2468:
+	JMP l2469
+l2464:
+	TBZ $1, R4, l2470
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
@@ -41475,8 +41880,8 @@ l2410:
 	FMOVQ F26, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2417
-l2416:
+	JMP l2471
+l2470:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -41508,31 +41913,30 @@ l2416:
 	FMOVQ F22, 32(R12)
 	FMOVQ F23, 48(R12)
 	ADD R4, R12
-l2417:
-l2415:
+l2471:
+l2469:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2402
+	BNE l2454
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2401
+	BNE l2453
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2418:
+l2472:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2419:
+l2473:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -41540,24 +41944,24 @@ l2419:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2420
+	TBZ $3, R4, l2474
 	MOVD R12, R10
 	MOVD $7, R4
-l2421:
+l2475:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2421
+	BNE l2475
 	MOVD R13, R10
 	MOVD $7, R4
-l2422:
+l2476:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2422
-l2420:
+	BNE l2476
+l2474:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -41567,8 +41971,9 @@ l2420:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_k)(R0), R4
-l2423:
+l2477:
 	FMOVQ 0(R10), F8
 	VLD1R (R5), [V7.D2]
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -41593,13 +41998,13 @@ l2423:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2423
+	BNE l2477
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2424
+	TBZ $0, R4, l2478
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R4, l2425
-	TBZ $2, R4, l2426
+	TBZ $1, R4, l2479
+	TBZ $2, R4, l2480
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -41646,8 +42051,8 @@ l2423:
 	FMOVQ F9, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2427
-l2426:
+	JMP l2481
+l2480:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
@@ -41685,9 +42090,9 @@ l2426:
 	FMOVQ F9, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2427:
-	JMP l2428
-l2425:
+l2481:
+	JMP l2482
+l2479:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -41710,10 +42115,10 @@ l2425:
 	WORD $0x6e66dce9 // FMUL V6, V7, V9
 	FMOVQ F9, 0(R12)
 	ADD R4, R12
-l2428:
-	JMP l2429
-l2424:
-	TBZ $1, R4, l2430
+l2482:
+	JMP l2483
+l2478:
+	TBZ $1, R4, l2484
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
@@ -41751,8 +42156,8 @@ l2424:
 	FMOVQ F9, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2431
-l2430:
+	JMP l2485
+l2484:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
@@ -41768,31 +42173,30 @@ l2430:
 	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	ADD R4, R12
-l2431:
-l2429:
+l2485:
+l2483:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2419
+	BNE l2473
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2418
+	BNE l2472
 	RET
 
 TEXT product7x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2432:
+l2486:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2433:
+l2487:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -41800,24 +42204,24 @@ l2433:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2434
+	TBZ $3, R4, l2488
 	MOVD R12, R10
 	MOVD $7, R4
-l2435:
+l2489:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2435
+	BNE l2489
 	MOVD R13, R10
 	MOVD $7, R4
-l2436:
+l2490:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2436
-l2434:
+	BNE l2490
+l2488:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -41835,47 +42239,22 @@ l2434:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2437
+	TBZ $4, R4, l2491
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $24, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2492
+	ADD $32, R11
+	JMP l2493
+l2492:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2493:
 	MOVD (step_k)(R0), R4
-l2438:
-	FMOVQ 0(R10), F15
-	FMOVQ 16(R10), F16
-	VLD1R (R5), [V14.D2]
-	WORD $0x4e6fcdc0 // FMLA V15, V14, V0
-	WORD $0x4e70cdc1 // FMLA V16, V14, V1
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V14.D2]
-	WORD $0x4e6fcdc2 // FMLA V15, V14, V2
-	WORD $0x4e70cdc3 // FMLA V16, V14, V3
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V14.D2]
-	WORD $0x4e6fcdc4 // FMLA V15, V14, V4
-	WORD $0x4e70cdc5 // FMLA V16, V14, V5
-	VLD1R (R6), [V14.D2]
-	WORD $0x4e6fcdc6 // FMLA V15, V14, V6
-	WORD $0x4e70cdc7 // FMLA V16, V14, V7
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V14.D2]
-	WORD $0x4e6fcdc8 // FMLA V15, V14, V8
-	WORD $0x4e70cdc9 // FMLA V16, V14, V9
-	ADD R8<<1, R6, R19
-	VLD1R (R19), [V14.D2]
-	WORD $0x4e6fcdca // FMLA V15, V14, V10
-	WORD $0x4e70cdcb // FMLA V16, V14, V11
-	VLD1R (R7), [V14.D2]
-	WORD $0x4e6fcdcc // FMLA V15, V14, V12
-	WORD $0x4e70cdcd // FMLA V16, V14, V13
-	PRFM 56(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R9, R7
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2438
-	JMP l2439
-l2437:
-	MOVD (step_k)(R0), R4
-l2440:
+l2494:
 	FMOVQ 0(R10), F15
 	FMOVQ 16(R10), F16
 	VLD1R (R5), [V14.D2]
@@ -41906,16 +42285,57 @@ l2440:
 	ADD R9, R5
 	ADD R9, R6
 	ADD R9, R7
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2494
+	JMP l2495
+l2491:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2496:
+	FMOVQ 0(R10), F15
+	FMOVQ 16(R10), F16
+	VLD1R (R5), [V14.D2]
+	WORD $0x4e6fcdc0 // FMLA V15, V14, V0
+	WORD $0x4e70cdc1 // FMLA V16, V14, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V14.D2]
+	WORD $0x4e6fcdc2 // FMLA V15, V14, V2
+	WORD $0x4e70cdc3 // FMLA V16, V14, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V14.D2]
+	WORD $0x4e6fcdc4 // FMLA V15, V14, V4
+	WORD $0x4e70cdc5 // FMLA V16, V14, V5
+	VLD1R (R6), [V14.D2]
+	WORD $0x4e6fcdc6 // FMLA V15, V14, V6
+	WORD $0x4e70cdc7 // FMLA V16, V14, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V14.D2]
+	WORD $0x4e6fcdc8 // FMLA V15, V14, V8
+	WORD $0x4e70cdc9 // FMLA V16, V14, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V14.D2]
+	WORD $0x4e6fcdca // FMLA V15, V14, V10
+	WORD $0x4e70cdcb // FMLA V16, V14, V11
+	VLD1R (R7), [V14.D2]
+	WORD $0x4e6fcdcc // FMLA V15, V14, V12
+	WORD $0x4e70cdcd // FMLA V16, V14, V13
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2440
-l2439:
+	BNE l2496
+l2495:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2441
+	TBZ $0, R4, l2497
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l2442
-	TBZ $2, R4, l2443
+	TBZ $1, R4, l2498
+	TBZ $2, R4, l2499
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -41990,8 +42410,8 @@ l2439:
 	FMOVQ F16, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2444
-l2443:
+	JMP l2500
+l2499:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
@@ -42050,9 +42470,9 @@ l2443:
 	FMOVQ F16, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2444:
-	JMP l2445
-l2442:
+l2500:
+	JMP l2501
+l2498:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -42089,10 +42509,10 @@ l2442:
 	WORD $0x6e6dddd0 // FMUL V13, V14, V16
 	FMOVQ F16, 16(R12)
 	ADD R4, R12
-l2445:
-	JMP l2446
-l2441:
-	TBZ $1, R4, l2447
+l2501:
+	JMP l2502
+l2497:
+	TBZ $1, R4, l2503
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
@@ -42151,8 +42571,8 @@ l2441:
 	FMOVQ F16, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2448
-l2447:
+	JMP l2504
+l2503:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -42175,31 +42595,30 @@ l2447:
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	ADD R4, R12
-l2448:
-l2446:
+l2504:
+l2502:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2433
+	BNE l2487
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2432
+	BNE l2486
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2449:
+l2505:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2450:
+l2506:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -42207,24 +42626,24 @@ l2450:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2451
+	TBZ $3, R4, l2507
 	MOVD R12, R10
 	MOVD $8, R4
-l2452:
+l2508:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2452
+	BNE l2508
 	MOVD R13, R10
 	MOVD $8, R4
-l2453:
+l2509:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2453
-l2451:
+	BNE l2509
+l2507:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -42236,42 +42655,22 @@ l2451:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2454
+	TBZ $4, R4, l2510
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $8, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2511
+	ADD $16, R11
+	JMP l2512
+l2511:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2512:
 	MOVD (step_k)(R0), R4
-l2455:
-	FMOVQ 0(R10), F9
-	VLD1R (R5), [V8.D2]
-	WORD $0x4e69cd00 // FMLA V9, V8, V0
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V8.D2]
-	WORD $0x4e69cd01 // FMLA V9, V8, V1
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V8.D2]
-	WORD $0x4e69cd02 // FMLA V9, V8, V2
-	VLD1R (R6), [V8.D2]
-	WORD $0x4e69cd03 // FMLA V9, V8, V3
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V8.D2]
-	WORD $0x4e69cd04 // FMLA V9, V8, V4
-	ADD R8<<1, R6, R19
-	VLD1R (R19), [V8.D2]
-	WORD $0x4e69cd05 // FMLA V9, V8, V5
-	VLD1R (R7), [V8.D2]
-	WORD $0x4e69cd06 // FMLA V9, V8, V6
-	ADD R8<<0, R7, R19
-	VLD1R (R19), [V8.D2]
-	WORD $0x4e69cd07 // FMLA V9, V8, V7
-	PRFM 24(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R9, R7
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2455
-	JMP l2456
-l2454:
-	MOVD (step_k)(R0), R4
-l2457:
+l2513:
 	FMOVQ 0(R10), F9
 	VLD1R (R5), [V8.D2]
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -42297,16 +42696,52 @@ l2457:
 	ADD R9, R5
 	ADD R9, R6
 	ADD R9, R7
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2513
+	JMP l2514
+l2510:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2515:
+	FMOVQ 0(R10), F9
+	VLD1R (R5), [V8.D2]
+	WORD $0x4e69cd00 // FMLA V9, V8, V0
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd01 // FMLA V9, V8, V1
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd02 // FMLA V9, V8, V2
+	VLD1R (R6), [V8.D2]
+	WORD $0x4e69cd03 // FMLA V9, V8, V3
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd04 // FMLA V9, V8, V4
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd05 // FMLA V9, V8, V5
+	VLD1R (R7), [V8.D2]
+	WORD $0x4e69cd06 // FMLA V9, V8, V6
+	ADD R8<<0, R7, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd07 // FMLA V9, V8, V7
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2457
-l2456:
+	BNE l2515
+l2514:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2458
+	TBZ $0, R4, l2516
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l2459
-	TBZ $2, R4, l2460
+	TBZ $1, R4, l2517
+	TBZ $2, R4, l2518
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -42359,8 +42794,8 @@ l2456:
 	FMOVQ F10, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2461
-l2460:
+	JMP l2519
+l2518:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -42403,9 +42838,9 @@ l2460:
 	FMOVQ F10, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2461:
-	JMP l2462
-l2459:
+l2519:
+	JMP l2520
+l2517:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -42431,10 +42866,10 @@ l2459:
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 0(R12)
 	ADD R4, R12
-l2462:
-	JMP l2463
-l2458:
-	TBZ $1, R4, l2464
+l2520:
+	JMP l2521
+l2516:
+	TBZ $1, R4, l2522
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -42477,8 +42912,8 @@ l2458:
 	FMOVQ F10, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2465
-l2464:
+	JMP l2523
+l2522:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
@@ -42496,31 +42931,30 @@ l2464:
 	ADD R4, R12
 	FMOVQ F7, 0(R12)
 	ADD R4, R12
-l2465:
-l2463:
+l2523:
+l2521:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2450
+	BNE l2506
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2449
+	BNE l2505
 	RET
 
 TEXT product8x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2466:
+l2524:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2467:
+l2525:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -42528,24 +42962,24 @@ l2467:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2468
+	TBZ $3, R4, l2526
 	MOVD R12, R10
 	MOVD $8, R4
-l2469:
+l2527:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2469
+	BNE l2527
 	MOVD R13, R10
 	MOVD $8, R4
-l2470:
+l2528:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2470
-l2468:
+	BNE l2528
+l2526:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -42565,51 +42999,22 @@ l2468:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_flags)(R0), R4
-	TBZ $4, R4, l2471
+	TBZ $4, R4, l2529
+	MOVD $0, R11
+	AND R3, R11
+	MOVD $-64, R4
+	MUL R4, R11
+	ADD $24, R11
+	MOVD $-1(R1), R4
+	CBZ R4, l2530
+	ADD $32, R11
+	JMP l2531
+l2530:
+	MOVD (step_b+operand_next)(R0), R19
+	ADD R19, R11
+l2531:
 	MOVD (step_k)(R0), R4
-l2472:
-	FMOVQ 0(R10), F17
-	FMOVQ 16(R10), F18
-	VLD1R (R5), [V16.D2]
-	WORD $0x4e71ce00 // FMLA V17, V16, V0
-	WORD $0x4e72ce01 // FMLA V18, V16, V1
-	ADD R8<<0, R5, R19
-	VLD1R (R19), [V16.D2]
-	WORD $0x4e71ce02 // FMLA V17, V16, V2
-	WORD $0x4e72ce03 // FMLA V18, V16, V3
-	ADD R8<<1, R5, R19
-	VLD1R (R19), [V16.D2]
-	WORD $0x4e71ce04 // FMLA V17, V16, V4
-	WORD $0x4e72ce05 // FMLA V18, V16, V5
-	VLD1R (R6), [V16.D2]
-	WORD $0x4e71ce06 // FMLA V17, V16, V6
-	WORD $0x4e72ce07 // FMLA V18, V16, V7
-	ADD R8<<0, R6, R19
-	VLD1R (R19), [V16.D2]
-	WORD $0x4e71ce08 // FMLA V17, V16, V8
-	WORD $0x4e72ce09 // FMLA V18, V16, V9
-	ADD R8<<1, R6, R19
-	VLD1R (R19), [V16.D2]
-	WORD $0x4e71ce0a // FMLA V17, V16, V10
-	WORD $0x4e72ce0b // FMLA V18, V16, V11
-	VLD1R (R7), [V16.D2]
-	WORD $0x4e71ce0c // FMLA V17, V16, V12
-	WORD $0x4e72ce0d // FMLA V18, V16, V13
-	ADD R8<<0, R7, R19
-	VLD1R (R19), [V16.D2]
-	WORD $0x4e71ce0e // FMLA V17, V16, V14
-	WORD $0x4e72ce0f // FMLA V18, V16, V15
-	PRFM 56(R10), PLDL2KEEP
-	ADD R9, R5
-	ADD R9, R6
-	ADD R9, R7
-	ADD R11, R10
-	SUBS $1, R4
-	BNE l2472
-	JMP l2473
-l2471:
-	MOVD (step_k)(R0), R4
-l2474:
+l2532:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	VLD1R (R5), [V16.D2]
@@ -42644,16 +43049,61 @@ l2474:
 	ADD R9, R5
 	ADD R9, R6
 	ADD R9, R7
+	ADD R11<<0, R10, R19
+	PRFM 0(R19), PLDL2KEEP
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2532
+	JMP l2533
+l2529:
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_k)(R0), R4
+l2534:
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	VLD1R (R5), [V16.D2]
+	WORD $0x4e71ce00 // FMLA V17, V16, V0
+	WORD $0x4e72ce01 // FMLA V18, V16, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce02 // FMLA V17, V16, V2
+	WORD $0x4e72ce03 // FMLA V18, V16, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce04 // FMLA V17, V16, V4
+	WORD $0x4e72ce05 // FMLA V18, V16, V5
+	VLD1R (R6), [V16.D2]
+	WORD $0x4e71ce06 // FMLA V17, V16, V6
+	WORD $0x4e72ce07 // FMLA V18, V16, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce08 // FMLA V17, V16, V8
+	WORD $0x4e72ce09 // FMLA V18, V16, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce0a // FMLA V17, V16, V10
+	WORD $0x4e72ce0b // FMLA V18, V16, V11
+	VLD1R (R7), [V16.D2]
+	WORD $0x4e71ce0c // FMLA V17, V16, V12
+	WORD $0x4e72ce0d // FMLA V18, V16, V13
+	ADD R8<<0, R7, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce0e // FMLA V17, V16, V14
+	WORD $0x4e72ce0f // FMLA V18, V16, V15
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2474
-l2473:
+	BNE l2534
+l2533:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2475
+	TBZ $0, R4, l2535
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l2476
-	TBZ $2, R4, l2477
+	TBZ $1, R4, l2536
+	TBZ $2, R4, l2537
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -42738,8 +43188,8 @@ l2473:
 	FMOVQ F18, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2478
-l2477:
+	JMP l2538
+l2537:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -42806,9 +43256,9 @@ l2477:
 	FMOVQ F18, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2478:
-	JMP l2479
-l2476:
+l2538:
+	JMP l2539
+l2536:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -42850,10 +43300,10 @@ l2476:
 	WORD $0x6e6fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 16(R12)
 	ADD R4, R12
-l2479:
-	JMP l2480
-l2475:
-	TBZ $1, R4, l2481
+l2539:
+	JMP l2540
+l2535:
+	TBZ $1, R4, l2541
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -42920,8 +43370,8 @@ l2475:
 	FMOVQ F18, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2482
-l2481:
+	JMP l2542
+l2541:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -42947,31 +43397,31 @@ l2481:
 	FMOVQ F14, 0(R12)
 	FMOVQ F15, 16(R12)
 	ADD R4, R12
-l2482:
-l2480:
+l2542:
+l2540:
 	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2467
+	BNE l2525
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2466
+	BNE l2524
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_row)(R0), R8
 	MOVD (step_d+operand_row)(R0), R9
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2483
+	TBZ $0, R4, l2543
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l2484
-	TBZ $2, R4, l2485
+	TBZ $1, R4, l2544
+	TBZ $2, R4, l2545
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2486:
+l2546:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -42980,11 +43430,11 @@ l2486:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2487:
+l2547:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2488
-l2489:
+	CBZ R4, l2548
+l2549:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -42993,8 +43443,8 @@ l2489:
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l2489
-l2488:
+	BNE l2549
+l2548:
 	ADD $16, R5
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
@@ -43003,15 +43453,15 @@ l2488:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l2487
+	BNE l2547
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2486
-	JMP l2490
-l2485:
+	BNE l2546
+	JMP l2550
+l2545:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2491:
+l2551:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43020,11 +43470,11 @@ l2491:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2492:
+l2552:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2493
-l2494:
+	CBZ R4, l2553
+l2554:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43033,8 +43483,8 @@ l2494:
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l2494
-l2493:
+	BNE l2554
+l2553:
 	ADD $16, R5
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
@@ -43042,16 +43492,16 @@ l2493:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l2492
+	BNE l2552
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2491
-l2490:
-	JMP l2495
-l2484:
+	BNE l2551
+l2550:
+	JMP l2555
+l2544:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2496:
+l2556:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43060,11 +43510,11 @@ l2496:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2497:
+l2557:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2498
-l2499:
+	CBZ R4, l2558
+l2559:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43073,24 +43523,24 @@ l2499:
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l2499
-l2498:
+	BNE l2559
+l2558:
 	ADD $16, R5
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l2497
+	BNE l2557
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2496
-l2495:
-	JMP l2500
-l2483:
-	TBZ $1, R4, l2501
+	BNE l2556
+l2555:
+	JMP l2560
+l2543:
+	TBZ $1, R4, l2561
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2502:
+l2562:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43099,11 +43549,11 @@ l2502:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2503:
+l2563:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2504
-l2505:
+	CBZ R4, l2564
+l2565:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43112,8 +43562,8 @@ l2505:
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l2505
-l2504:
+	BNE l2565
+l2564:
 	ADD $16, R5
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
@@ -43121,15 +43571,15 @@ l2504:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l2503
+	BNE l2563
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2502
-	JMP l2506
-l2501:
+	BNE l2562
+	JMP l2566
+l2561:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2507:
+l2567:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43138,11 +43588,11 @@ l2507:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2508:
+l2568:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2509
-l2510:
+	CBZ R4, l2569
+l2570:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43151,34 +43601,34 @@ l2510:
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l2510
-l2509:
+	BNE l2570
+l2569:
 	ADD $16, R5
 	FMOVQ F0, 0(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l2508
+	BNE l2568
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2507
-l2506:
-l2500:
+	BNE l2567
+l2566:
+l2560:
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_row)(R0), R8
 	MOVD (step_d+operand_row)(R0), R9
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2511
+	TBZ $0, R4, l2571
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l2512
-	TBZ $2, R4, l2513
+	TBZ $1, R4, l2572
+	TBZ $2, R4, l2573
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2514:
+l2574:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43187,12 +43637,12 @@ l2514:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2515:
+l2575:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2516
-l2517:
+	CBZ R4, l2576
+l2577:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43203,8 +43653,8 @@ l2517:
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l2517
-l2516:
+	BNE l2577
+l2576:
 	ADD $16, R5
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc85 // FMUL V31, V4, V5
@@ -43217,15 +43667,15 @@ l2516:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l2515
+	BNE l2575
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2514
-	JMP l2518
-l2513:
+	BNE l2574
+	JMP l2578
+l2573:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2519:
+l2579:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43234,12 +43684,12 @@ l2519:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2520:
+l2580:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2521
-l2522:
+	CBZ R4, l2581
+l2582:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43250,8 +43700,8 @@ l2522:
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l2522
-l2521:
+	BNE l2582
+l2581:
 	ADD $16, R5
 	FMOVQ 0(R13), F5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
@@ -43262,16 +43712,16 @@ l2521:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l2520
+	BNE l2580
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2519
-l2518:
-	JMP l2523
-l2512:
+	BNE l2579
+l2578:
+	JMP l2583
+l2572:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2524:
+l2584:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43280,12 +43730,12 @@ l2524:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2525:
+l2585:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2526
-l2527:
+	CBZ R4, l2586
+l2587:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43296,8 +43746,8 @@ l2527:
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l2527
-l2526:
+	BNE l2587
+l2586:
 	ADD $16, R5
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -43305,17 +43755,17 @@ l2526:
 	FMOVQ F5, 16(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l2525
+	BNE l2585
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2524
-l2523:
-	JMP l2528
-l2511:
-	TBZ $1, R4, l2529
+	BNE l2584
+l2583:
+	JMP l2588
+l2571:
+	TBZ $1, R4, l2589
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2530:
+l2590:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43324,12 +43774,12 @@ l2530:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2531:
+l2591:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2532
-l2533:
+	CBZ R4, l2592
+l2593:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43340,8 +43790,8 @@ l2533:
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l2533
-l2532:
+	BNE l2593
+l2592:
 	ADD $16, R5
 	FMOVQ 0(R13), F5
 	WORD $0x4e60d4a5 // FADD V0, V5, V5
@@ -43352,15 +43802,15 @@ l2532:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l2531
+	BNE l2591
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2530
-	JMP l2534
-l2529:
+	BNE l2590
+	JMP l2594
+l2589:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2535:
+l2595:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43369,12 +43819,12 @@ l2535:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2536:
+l2596:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2537
-l2538:
+	CBZ R4, l2597
+l2598:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43385,35 +43835,35 @@ l2538:
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l2538
-l2537:
+	BNE l2598
+l2597:
 	ADD $16, R5
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l2536
+	BNE l2596
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2535
-l2534:
-l2528:
+	BNE l2595
+l2594:
+l2588:
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_row)(R0), R8
 	MOVD (step_d+operand_row)(R0), R9
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2539
+	TBZ $0, R4, l2599
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l2540
-	TBZ $2, R4, l2541
+	TBZ $1, R4, l2600
+	TBZ $2, R4, l2601
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2542:
+l2602:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43422,14 +43872,14 @@ l2542:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2543:
+l2603:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2544
-l2545:
+	CBZ R4, l2604
+l2605:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43444,8 +43894,8 @@ l2545:
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l2545
-l2544:
+	BNE l2605
+l2604:
 	ADD $16, R5
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
@@ -43466,15 +43916,15 @@ l2544:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l2543
+	BNE l2603
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2542
-	JMP l2546
-l2541:
+	BNE l2602
+	JMP l2606
+l2601:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2547:
+l2607:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43483,14 +43933,14 @@ l2547:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2548:
+l2608:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2549
-l2550:
+	CBZ R4, l2609
+l2610:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43505,8 +43955,8 @@ l2550:
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l2550
-l2549:
+	BNE l2610
+l2609:
 	ADD $16, R5
 	FMOVQ 0(R13), F7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
@@ -43523,16 +43973,16 @@ l2549:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l2548
+	BNE l2608
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2547
-l2546:
-	JMP l2551
-l2540:
+	BNE l2607
+l2606:
+	JMP l2611
+l2600:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2552:
+l2612:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43541,14 +43991,14 @@ l2552:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2553:
+l2613:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2554
-l2555:
+	CBZ R4, l2614
+l2615:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43563,8 +44013,8 @@ l2555:
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l2555
-l2554:
+	BNE l2615
+l2614:
 	ADD $16, R5
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -43576,17 +44026,17 @@ l2554:
 	FMOVQ F7, 48(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l2553
+	BNE l2613
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2552
-l2551:
-	JMP l2556
-l2539:
-	TBZ $1, R4, l2557
+	BNE l2612
+l2611:
+	JMP l2616
+l2599:
+	TBZ $1, R4, l2617
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2558:
+l2618:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43595,14 +44045,14 @@ l2558:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2559:
+l2619:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2560
-l2561:
+	CBZ R4, l2620
+l2621:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43617,8 +44067,8 @@ l2561:
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l2561
-l2560:
+	BNE l2621
+l2620:
 	ADD $16, R5
 	FMOVQ 0(R13), F7
 	WORD $0x4e60d4e7 // FADD V0, V7, V7
@@ -43635,15 +44085,15 @@ l2560:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l2559
+	BNE l2619
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2558
-	JMP l2562
-l2557:
+	BNE l2618
+	JMP l2622
+l2617:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2563:
+l2623:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43652,14 +44102,14 @@ l2563:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2564:
+l2624:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2565
-l2566:
+	CBZ R4, l2625
+l2626:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43674,8 +44124,8 @@ l2566:
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l2566
-l2565:
+	BNE l2626
+l2625:
 	ADD $16, R5
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -43683,28 +44133,28 @@ l2565:
 	FMOVQ F3, 48(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l2564
+	BNE l2624
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2563
-l2562:
-l2556:
+	BNE l2623
+l2622:
+l2616:
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_row)(R0), R8
 	MOVD (step_d+operand_row)(R0), R9
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2567
+	TBZ $0, R4, l2627
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l2568
-	TBZ $2, R4, l2569
+	TBZ $1, R4, l2628
+	TBZ $2, R4, l2629
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2570:
+l2630:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43713,7 +44163,7 @@ l2570:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2571:
+l2631:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -43723,8 +44173,8 @@ l2571:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2572
-l2573:
+	CBZ R4, l2632
+l2633:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43747,8 +44197,8 @@ l2573:
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l2573
-l2572:
+	BNE l2633
+l2632:
 	ADD $16, R5
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd4b // FMUL V31, V10, V11
@@ -43785,15 +44235,15 @@ l2572:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l2571
+	BNE l2631
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l2570
-	JMP l2574
-l2569:
+	BNE l2630
+	JMP l2634
+l2629:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2575:
+l2635:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43802,7 +44252,7 @@ l2575:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2576:
+l2636:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -43812,8 +44262,8 @@ l2576:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2577
-l2578:
+	CBZ R4, l2637
+l2638:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43836,8 +44286,8 @@ l2578:
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l2578
-l2577:
+	BNE l2638
+l2637:
 	ADD $16, R5
 	FMOVQ 0(R13), F11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
@@ -43866,16 +44316,16 @@ l2577:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l2576
+	BNE l2636
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l2575
-l2574:
-	JMP l2579
-l2568:
+	BNE l2635
+l2634:
+	JMP l2639
+l2628:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2580:
+l2640:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43884,7 +44334,7 @@ l2580:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2581:
+l2641:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -43894,8 +44344,8 @@ l2581:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2582
-l2583:
+	CBZ R4, l2642
+l2643:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43918,8 +44368,8 @@ l2583:
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l2583
-l2582:
+	BNE l2643
+l2642:
 	ADD $16, R5
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -43939,17 +44389,17 @@ l2582:
 	FMOVQ F11, 112(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l2581
+	BNE l2641
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l2580
-l2579:
-	JMP l2584
-l2567:
-	TBZ $1, R4, l2585
+	BNE l2640
+l2639:
+	JMP l2644
+l2627:
+	TBZ $1, R4, l2645
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2586:
+l2646:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43958,7 +44408,7 @@ l2586:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2587:
+l2647:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -43968,8 +44418,8 @@ l2587:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2588
-l2589:
+	CBZ R4, l2648
+l2649:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -43992,8 +44442,8 @@ l2589:
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l2589
-l2588:
+	BNE l2649
+l2648:
 	ADD $16, R5
 	FMOVQ 0(R13), F11
 	WORD $0x4e60d56b // FADD V0, V11, V11
@@ -44022,15 +44472,15 @@ l2588:
 	ADD R8, R12
 	ADD R9, R13
 	SUBS $1, R3
-	BNE l2587
+	BNE l2647
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l2586
-	JMP l2590
-l2585:
+	BNE l2646
+	JMP l2650
+l2645:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2591:
+l2651:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -44039,7 +44489,7 @@ l2591:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2592:
+l2652:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -44049,8 +44499,8 @@ l2592:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
-	CBZ R4, l2593
-l2594:
+	CBZ R4, l2653
+l2654:
 	ADD $16, R5
 	MOVD 0(R5), R10
 	ADD R11, R10
@@ -44073,8 +44523,8 @@ l2594:
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l2594
-l2593:
+	BNE l2654
+l2653:
 	ADD $16, R5
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -44086,12 +44536,12 @@ l2593:
 	FMOVQ F7, 112(R12)
 	ADD R8, R12
 	SUBS $1, R3
-	BNE l2592
+	BNE l2652
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l2591
-l2590:
-l2584:
+	BNE l2651
+l2650:
+l2644:
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -44099,7 +44549,7 @@ TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2595:
+l2655:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -44110,20 +44560,20 @@ l2595:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l2596:
+l2656:
 	FMOVQ 0(R5), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	ADD R8, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2596
+	BNE l2656
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2597
+	TBZ $0, R4, l2657
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l2598
-	TBZ $2, R4, l2599
+	TBZ $1, R4, l2658
+	TBZ $2, R4, l2659
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -44134,8 +44584,8 @@ l2596:
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2600
-l2599:
+	JMP l2660
+l2659:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
@@ -44143,17 +44593,17 @@ l2599:
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2600:
-	JMP l2601
-l2598:
+l2660:
+	JMP l2661
+l2658:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
-l2601:
-	JMP l2602
-l2597:
-	TBZ $1, R4, l2603
+l2661:
+	JMP l2662
+l2657:
+	TBZ $1, R4, l2663
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
@@ -44161,16 +44611,16 @@ l2597:
 	FMOVQ F3, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2604
-l2603:
+	JMP l2664
+l2663:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
-l2604:
-l2602:
+l2664:
+l2662:
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2595
+	BNE l2655
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -44178,7 +44628,7 @@ TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2605:
+l2665:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -44190,7 +44640,7 @@ l2605:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l2606:
+l2666:
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
@@ -44200,13 +44650,13 @@ l2606:
 	ADD R8, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2606
+	BNE l2666
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2607
+	TBZ $0, R4, l2667
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l2608
-	TBZ $2, R4, l2609
+	TBZ $1, R4, l2668
+	TBZ $2, R4, l2669
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -44221,8 +44671,8 @@ l2606:
 	FMOVQ F4, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2610
-l2609:
+	JMP l2670
+l2669:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
@@ -44233,19 +44683,19 @@ l2609:
 	FMOVQ F4, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2610:
-	JMP l2611
-l2608:
+l2670:
+	JMP l2671
+l2668:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	ADD R4, R12
-l2611:
-	JMP l2612
-l2607:
-	TBZ $1, R4, l2613
+l2671:
+	JMP l2672
+l2667:
+	TBZ $1, R4, l2673
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
@@ -44256,17 +44706,17 @@ l2607:
 	FMOVQ F4, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2614
-l2613:
+	JMP l2674
+l2673:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	ADD R4, R12
-l2614:
-l2612:
+l2674:
+l2672:
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2605
+	BNE l2665
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -44274,7 +44724,7 @@ TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2615:
+l2675:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -44288,7 +44738,7 @@ l2615:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l2616:
+l2676:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -44304,13 +44754,13 @@ l2616:
 	ADD R8, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2616
+	BNE l2676
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2617
+	TBZ $0, R4, l2677
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l2618
-	TBZ $2, R4, l2619
+	TBZ $1, R4, l2678
+	TBZ $2, R4, l2679
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -44333,8 +44783,8 @@ l2616:
 	FMOVQ F6, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2620
-l2619:
+	JMP l2680
+l2679:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -44351,9 +44801,9 @@ l2619:
 	FMOVQ F6, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2620:
-	JMP l2621
-l2618:
+l2680:
+	JMP l2681
+l2678:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -44364,10 +44814,10 @@ l2618:
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 48(R12)
 	ADD R4, R12
-l2621:
-	JMP l2622
-l2617:
-	TBZ $1, R4, l2623
+l2681:
+	JMP l2682
+l2677:
+	TBZ $1, R4, l2683
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -44384,19 +44834,19 @@ l2617:
 	FMOVQ F6, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2624
-l2623:
+	JMP l2684
+l2683:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	ADD R4, R12
-l2624:
-l2622:
+l2684:
+l2682:
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2615
+	BNE l2675
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -44404,7 +44854,7 @@ TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2625:
+l2685:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -44422,7 +44872,7 @@ l2625:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l2626:
+l2686:
 	FMOVQ 0(R5), F8
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcd00 // FMLA V31, V8, V0
@@ -44450,13 +44900,13 @@ l2626:
 	ADD R8, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2626
+	BNE l2686
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2627
+	TBZ $0, R4, l2687
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l2628
-	TBZ $2, R4, l2629
+	TBZ $1, R4, l2688
+	TBZ $2, R4, l2689
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -44495,8 +44945,8 @@ l2626:
 	FMOVQ F10, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2630
-l2629:
+	JMP l2690
+l2689:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -44525,9 +44975,9 @@ l2629:
 	FMOVQ F10, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2630:
-	JMP l2631
-l2628:
+l2690:
+	JMP l2691
+l2688:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -44546,10 +44996,10 @@ l2628:
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 112(R12)
 	ADD R4, R12
-l2631:
-	JMP l2632
-l2627:
-	TBZ $1, R4, l2633
+l2691:
+	JMP l2692
+l2687:
+	TBZ $1, R4, l2693
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -44578,8 +45028,8 @@ l2627:
 	FMOVQ F10, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2634
-l2633:
+	JMP l2694
+l2693:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -44590,11 +45040,11 @@ l2633:
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
 	ADD R4, R12
-l2634:
-l2632:
+l2694:
+l2692:
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l2625
+	BNE l2685
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -44609,7 +45059,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2635:
+l2695:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -44619,8 +45069,8 @@ l2635:
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l2636
-l2637:
+	CBZ R1, l2696
+l2697:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -44631,10 +45081,10 @@ l2637:
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2637
-l2636:
-	CBZ R2, l2638
-l2639:
+	BNE l2697
+l2696:
+	CBZ R2, l2698
+l2699:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -44645,13 +45095,13 @@ l2639:
 	WORD $0x4e7fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2639
-l2638:
+	BNE l2699
+l2698:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2640
-l2641:
+	CBZ R4, l2700
+l2701:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -44665,14 +45115,14 @@ l2641:
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2641
-l2640:
+	BNE l2701
+l2700:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2642
+	TBZ $0, R4, l2702
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l2643
-	TBZ $2, R4, l2644
+	TBZ $1, R4, l2703
+	TBZ $2, R4, l2704
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -44689,8 +45139,8 @@ l2640:
 	FMOVQ F4, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2645
-l2644:
+	JMP l2705
+l2704:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
@@ -44703,9 +45153,9 @@ l2644:
 	FMOVQ F4, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2645:
-	JMP l2646
-l2643:
+l2705:
+	JMP l2706
+l2703:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -44713,10 +45163,10 @@ l2643:
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
 	ADD R4, R12
-l2646:
-	JMP l2647
-l2642:
-	TBZ $1, R4, l2648
+l2706:
+	JMP l2707
+l2702:
+	TBZ $1, R4, l2708
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
@@ -44729,21 +45179,21 @@ l2642:
 	FMOVQ F4, 0(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2649
-l2648:
+	JMP l2709
+l2708:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	ADD R4, R12
 	FMOVQ F1, 0(R12)
 	ADD R4, R12
-l2649:
-l2647:
+l2709:
+l2707:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2635
+	BNE l2695
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -44758,7 +45208,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2650:
+l2710:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -44770,8 +45220,8 @@ l2650:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l2651
-l2652:
+	CBZ R1, l2711
+l2712:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -44784,10 +45234,10 @@ l2652:
 	WORD $0x4e7fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2652
-l2651:
-	CBZ R2, l2653
-l2654:
+	BNE l2712
+l2711:
+	CBZ R2, l2713
+l2714:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -44800,13 +45250,13 @@ l2654:
 	WORD $0x4e7fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2654
-l2653:
+	BNE l2714
+l2713:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2655
-l2656:
+	CBZ R4, l2715
+l2716:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -44823,14 +45273,14 @@ l2656:
 	WORD $0x4e66cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2656
-l2655:
+	BNE l2716
+l2715:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2657
+	TBZ $0, R4, l2717
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l2658
-	TBZ $2, R4, l2659
+	TBZ $1, R4, l2718
+	TBZ $2, R4, l2719
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -44855,8 +45305,8 @@ l2655:
 	FMOVQ F6, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2660
-l2659:
+	JMP l2720
+l2719:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -44875,9 +45325,9 @@ l2659:
 	FMOVQ F6, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2660:
-	JMP l2661
-l2658:
+l2720:
+	JMP l2721
+l2718:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -44889,10 +45339,10 @@ l2658:
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
 	ADD R4, R12
-l2661:
-	JMP l2662
-l2657:
-	TBZ $1, R4, l2663
+l2721:
+	JMP l2722
+l2717:
+	TBZ $1, R4, l2723
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
@@ -44911,8 +45361,8 @@ l2657:
 	FMOVQ F6, 16(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2664
-l2663:
+	JMP l2724
+l2723:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -44920,14 +45370,14 @@ l2663:
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	ADD R4, R12
-l2664:
-l2662:
+l2724:
+l2722:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2650
+	BNE l2710
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -44942,7 +45392,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2665:
+l2725:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -44956,8 +45406,8 @@ l2665:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l2666
-l2667:
+	CBZ R1, l2726
+l2727:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -44972,10 +45422,10 @@ l2667:
 	WORD $0x4e7fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2667
-l2666:
-	CBZ R2, l2668
-l2669:
+	BNE l2727
+l2726:
+	CBZ R2, l2728
+l2729:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -44990,13 +45440,13 @@ l2669:
 	WORD $0x4e7fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2669
-l2668:
+	BNE l2729
+l2728:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2670
-l2671:
+	CBZ R4, l2730
+l2731:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -45016,14 +45466,14 @@ l2671:
 	WORD $0x4e68cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2671
-l2670:
+	BNE l2731
+l2730:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2672
+	TBZ $0, R4, l2732
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l2673
-	TBZ $2, R4, l2674
+	TBZ $1, R4, l2733
+	TBZ $2, R4, l2734
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -45056,8 +45506,8 @@ l2670:
 	FMOVQ F8, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2675
-l2674:
+	JMP l2735
+l2734:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -45082,9 +45532,9 @@ l2674:
 	FMOVQ F8, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2675:
-	JMP l2676
-l2673:
+l2735:
+	JMP l2736
+l2733:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -45100,10 +45550,10 @@ l2673:
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 32(R12)
 	ADD R4, R12
-l2676:
-	JMP l2677
-l2672:
-	TBZ $1, R4, l2678
+l2736:
+	JMP l2737
+l2732:
+	TBZ $1, R4, l2738
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
@@ -45128,8 +45578,8 @@ l2672:
 	FMOVQ F8, 32(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2679
-l2678:
+	JMP l2739
+l2738:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -45139,14 +45589,14 @@ l2678:
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	ADD R4, R12
-l2679:
-l2677:
+l2739:
+l2737:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2665
+	BNE l2725
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -45161,7 +45611,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2680:
+l2740:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -45177,8 +45627,8 @@ l2680:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l2681
-l2682:
+	CBZ R1, l2741
+l2742:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -45195,10 +45645,10 @@ l2682:
 	WORD $0x4e7fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2682
-l2681:
-	CBZ R2, l2683
-l2684:
+	BNE l2742
+l2741:
+	CBZ R2, l2743
+l2744:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -45215,13 +45665,13 @@ l2684:
 	WORD $0x4e7fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2684
-l2683:
+	BNE l2744
+l2743:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2685
-l2686:
+	CBZ R4, l2745
+l2746:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -45244,14 +45694,14 @@ l2686:
 	WORD $0x4e6acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2686
-l2685:
+	BNE l2746
+l2745:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2687
+	TBZ $0, R4, l2747
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l2688
-	TBZ $2, R4, l2689
+	TBZ $1, R4, l2748
+	TBZ $2, R4, l2749
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -45292,8 +45742,8 @@ l2685:
 	FMOVQ F10, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2690
-l2689:
+	JMP l2750
+l2749:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -45324,9 +45774,9 @@ l2689:
 	FMOVQ F10, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2690:
-	JMP l2691
-l2688:
+l2750:
+	JMP l2751
+l2748:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -45346,10 +45796,10 @@ l2688:
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 48(R12)
 	ADD R4, R12
-l2691:
-	JMP l2692
-l2687:
-	TBZ $1, R4, l2693
+l2751:
+	JMP l2752
+l2747:
+	TBZ $1, R4, l2753
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
@@ -45380,8 +45830,8 @@ l2687:
 	FMOVQ F10, 48(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2694
-l2693:
+	JMP l2754
+l2753:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -45393,14 +45843,14 @@ l2693:
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	ADD R4, R12
-l2694:
-l2692:
+l2754:
+l2752:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2680
+	BNE l2740
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -45415,7 +45865,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2695:
+l2755:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -45433,8 +45883,8 @@ l2695:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l2696
-l2697:
+	CBZ R1, l2756
+l2757:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -45453,10 +45903,10 @@ l2697:
 	WORD $0x4e7fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2697
-l2696:
-	CBZ R2, l2698
-l2699:
+	BNE l2757
+l2756:
+	CBZ R2, l2758
+l2759:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -45475,13 +45925,13 @@ l2699:
 	WORD $0x4e7fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2699
-l2698:
+	BNE l2759
+l2758:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2700
-l2701:
+	CBZ R4, l2760
+l2761:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -45507,14 +45957,14 @@ l2701:
 	WORD $0x4e6ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2701
-l2700:
+	BNE l2761
+l2760:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2702
+	TBZ $0, R4, l2762
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l2703
-	TBZ $2, R4, l2704
+	TBZ $1, R4, l2763
+	TBZ $2, R4, l2764
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -45563,8 +46013,8 @@ l2700:
 	FMOVQ F12, 64(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2705
-l2704:
+	JMP l2765
+l2764:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
@@ -45601,9 +46051,9 @@ l2704:
 	FMOVQ F12, 64(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2705:
-	JMP l2706
-l2703:
+l2765:
+	JMP l2766
+l2763:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -45627,10 +46077,10 @@ l2703:
 	WORD $0x6e69dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 64(R12)
 	ADD R4, R12
-l2706:
-	JMP l2707
-l2702:
-	TBZ $1, R4, l2708
+l2766:
+	JMP l2767
+l2762:
+	TBZ $1, R4, l2768
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
@@ -45667,8 +46117,8 @@ l2702:
 	FMOVQ F12, 64(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2709
-l2708:
+	JMP l2769
+l2768:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -45682,14 +46132,14 @@ l2708:
 	FMOVQ F8, 48(R12)
 	FMOVQ F9, 64(R12)
 	ADD R4, R12
-l2709:
-l2707:
+l2769:
+l2767:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2695
+	BNE l2755
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -45704,7 +46154,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2710:
+l2770:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -45724,8 +46174,8 @@ l2710:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l2711
-l2712:
+	CBZ R1, l2771
+l2772:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -45746,10 +46196,10 @@ l2712:
 	WORD $0x4e7fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2712
-l2711:
-	CBZ R2, l2713
-l2714:
+	BNE l2772
+l2771:
+	CBZ R2, l2773
+l2774:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -45770,13 +46220,13 @@ l2714:
 	WORD $0x4e7fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2714
-l2713:
+	BNE l2774
+l2773:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2715
-l2716:
+	CBZ R4, l2775
+l2776:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -45805,14 +46255,14 @@ l2716:
 	WORD $0x4e6ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2716
-l2715:
+	BNE l2776
+l2775:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2717
+	TBZ $0, R4, l2777
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l2718
-	TBZ $2, R4, l2719
+	TBZ $1, R4, l2778
+	TBZ $2, R4, l2779
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -45869,8 +46319,8 @@ l2715:
 	FMOVQ F14, 80(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2720
-l2719:
+	JMP l2780
+l2779:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -45913,9 +46363,9 @@ l2719:
 	FMOVQ F14, 80(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2720:
-	JMP l2721
-l2718:
+l2780:
+	JMP l2781
+l2778:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -45943,10 +46393,10 @@ l2718:
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 80(R12)
 	ADD R4, R12
-l2721:
-	JMP l2722
-l2717:
-	TBZ $1, R4, l2723
+l2781:
+	JMP l2782
+l2777:
+	TBZ $1, R4, l2783
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
@@ -45989,8 +46439,8 @@ l2717:
 	FMOVQ F14, 80(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2724
-l2723:
+	JMP l2784
+l2783:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -46006,14 +46456,14 @@ l2723:
 	FMOVQ F10, 64(R12)
 	FMOVQ F11, 80(R12)
 	ADD R4, R12
-l2724:
-l2722:
+l2784:
+l2782:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2710
+	BNE l2770
 	RET
 
 TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -46028,7 +46478,7 @@ TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2725:
+l2785:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -46050,8 +46500,8 @@ l2725:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l2726
-l2727:
+	CBZ R1, l2786
+l2787:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -46074,10 +46524,10 @@ l2727:
 	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2727
-l2726:
-	CBZ R2, l2728
-l2729:
+	BNE l2787
+l2786:
+	CBZ R2, l2788
+l2789:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -46100,13 +46550,13 @@ l2729:
 	WORD $0x4e7fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2729
-l2728:
+	BNE l2789
+l2788:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2730
-l2731:
+	CBZ R4, l2790
+l2791:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -46138,14 +46588,14 @@ l2731:
 	WORD $0x4e70cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2731
-l2730:
+	BNE l2791
+l2790:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2732
+	TBZ $0, R4, l2792
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l2733
-	TBZ $2, R4, l2734
+	TBZ $1, R4, l2793
+	TBZ $2, R4, l2794
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -46210,8 +46660,8 @@ l2730:
 	FMOVQ F16, 96(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2735
-l2734:
+	JMP l2795
+l2794:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
@@ -46260,9 +46710,9 @@ l2734:
 	FMOVQ F16, 96(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2735:
-	JMP l2736
-l2733:
+l2795:
+	JMP l2796
+l2793:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -46294,10 +46744,10 @@ l2733:
 	WORD $0x6e6dddd0 // FMUL V13, V14, V16
 	FMOVQ F16, 96(R12)
 	ADD R4, R12
-l2736:
-	JMP l2737
-l2732:
-	TBZ $1, R4, l2738
+l2796:
+	JMP l2797
+l2792:
+	TBZ $1, R4, l2798
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
@@ -46346,8 +46796,8 @@ l2732:
 	FMOVQ F16, 96(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2739
-l2738:
+	JMP l2799
+l2798:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -46365,1792 +46815,6 @@ l2738:
 	FMOVQ F12, 80(R12)
 	FMOVQ F13, 96(R12)
 	ADD R4, R12
-l2739:
-l2737:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l2725
-	RET
-
-TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-l2740:
-	MOVD R5, R9
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R9
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l2741
-l2742:
-	RBIT R1, R7
-	CLZ R7, R7
-	ADD R7<<3, R5, R19
-	VLD1R (R19), [V16.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fce00 // FMLA V31, V16, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fce01 // FMLA V31, V16, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fce02 // FMLA V31, V16, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fce03 // FMLA V31, V16, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fce04 // FMLA V31, V16, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fce05 // FMLA V31, V16, V5
-	FMOVQ 96(R7), F31
-	WORD $0x4e7fce06 // FMLA V31, V16, V6
-	FMOVQ 112(R7), F31
-	WORD $0x4e7fce07 // FMLA V31, V16, V7
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l2742
-l2741:
-	CBZ R2, l2743
-l2744:
-	RBIT R2, R7
-	CLZ R7, R7
-	ADD R7<<3, R9, R19
-	VLD1R (R19), [V17.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fce28 // FMLA V31, V17, V8
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fce29 // FMLA V31, V17, V9
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fce2a // FMLA V31, V17, V10
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fce2b // FMLA V31, V17, V11
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fce2c // FMLA V31, V17, V12
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fce2d // FMLA V31, V17, V13
-	FMOVQ 96(R7), F31
-	WORD $0x4e7fce2e // FMLA V31, V17, V14
-	FMOVQ 112(R7), F31
-	WORD $0x4e7fce2f // FMLA V31, V17, V15
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l2744
-l2743:
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-	CBZ R4, l2745
-l2746:
-	RBIT R4, R7
-	CLZ R7, R7
-	ADD R7<<3, R5, R19
-	VLD1R (R19), [V16.D2]
-	ADD R7<<3, R9, R19
-	VLD1R (R19), [V17.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F18
-	WORD $0x4e72ce00 // FMLA V18, V16, V0
-	WORD $0x4e72ce28 // FMLA V18, V17, V8
-	FMOVQ 16(R7), F18
-	WORD $0x4e72ce01 // FMLA V18, V16, V1
-	WORD $0x4e72ce29 // FMLA V18, V17, V9
-	FMOVQ 32(R7), F18
-	WORD $0x4e72ce02 // FMLA V18, V16, V2
-	WORD $0x4e72ce2a // FMLA V18, V17, V10
-	FMOVQ 48(R7), F18
-	WORD $0x4e72ce03 // FMLA V18, V16, V3
-	WORD $0x4e72ce2b // FMLA V18, V17, V11
-	FMOVQ 64(R7), F18
-	WORD $0x4e72ce04 // FMLA V18, V16, V4
-	WORD $0x4e72ce2c // FMLA V18, V17, V12
-	FMOVQ 80(R7), F18
-	WORD $0x4e72ce05 // FMLA V18, V16, V5
-	WORD $0x4e72ce2d // FMLA V18, V17, V13
-	FMOVQ 96(R7), F18
-	WORD $0x4e72ce06 // FMLA V18, V16, V6
-	WORD $0x4e72ce2e // FMLA V18, V17, V14
-	FMOVQ 112(R7), F18
-	WORD $0x4e72ce07 // FMLA V18, V16, V7
-	WORD $0x4e72ce2f // FMLA V18, V17, V15
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l2746
-l2745:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2747
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l2748
-	TBZ $2, R4, l2749
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V17.D2]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e60ce12 // FMLA V0, V16, V18
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e61ce12 // FMLA V1, V16, V18
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e62ce12 // FMLA V2, V16, V18
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e63ce12 // FMLA V3, V16, V18
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e64ce12 // FMLA V4, V16, V18
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e65ce12 // FMLA V5, V16, V18
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e66ce12 // FMLA V6, V16, V18
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e67ce12 // FMLA V7, V16, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e68ce12 // FMLA V8, V16, V18
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e69ce12 // FMLA V9, V16, V18
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e6ace12 // FMLA V10, V16, V18
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e6bce12 // FMLA V11, V16, V18
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e6cce12 // FMLA V12, V16, V18
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e6dce12 // FMLA V13, V16, V18
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e6ece12 // FMLA V14, V16, V18
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fde32 // FMUL V31, V17, V18
-	WORD $0x4e6fce12 // FMLA V15, V16, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2750
-l2749:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F18
-	WORD $0x4e60ce12 // FMLA V0, V16, V18
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R13), F18
-	WORD $0x4e61ce12 // FMLA V1, V16, V18
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R13), F18
-	WORD $0x4e62ce12 // FMLA V2, V16, V18
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R13), F18
-	WORD $0x4e63ce12 // FMLA V3, V16, V18
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R13), F18
-	WORD $0x4e64ce12 // FMLA V4, V16, V18
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R13), F18
-	WORD $0x4e65ce12 // FMLA V5, V16, V18
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R13), F18
-	WORD $0x4e66ce12 // FMLA V6, V16, V18
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R13), F18
-	WORD $0x4e67ce12 // FMLA V7, V16, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e68ce12 // FMLA V8, V16, V18
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R13), F18
-	WORD $0x4e69ce12 // FMLA V9, V16, V18
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R13), F18
-	WORD $0x4e6ace12 // FMLA V10, V16, V18
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R13), F18
-	WORD $0x4e6bce12 // FMLA V11, V16, V18
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R13), F18
-	WORD $0x4e6cce12 // FMLA V12, V16, V18
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R13), F18
-	WORD $0x4e6dce12 // FMLA V13, V16, V18
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R13), F18
-	WORD $0x4e6ece12 // FMLA V14, V16, V18
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R13), F18
-	WORD $0x4e6fce12 // FMLA V15, V16, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	ADD R10, R13
-l2750:
-	JMP l2751
-l2748:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e60de12 // FMUL V0, V16, V18
-	FMOVQ F18, 0(R12)
-	WORD $0x6e61de12 // FMUL V1, V16, V18
-	FMOVQ F18, 16(R12)
-	WORD $0x6e62de12 // FMUL V2, V16, V18
-	FMOVQ F18, 32(R12)
-	WORD $0x6e63de12 // FMUL V3, V16, V18
-	FMOVQ F18, 48(R12)
-	WORD $0x6e64de12 // FMUL V4, V16, V18
-	FMOVQ F18, 64(R12)
-	WORD $0x6e65de12 // FMUL V5, V16, V18
-	FMOVQ F18, 80(R12)
-	WORD $0x6e66de12 // FMUL V6, V16, V18
-	FMOVQ F18, 96(R12)
-	WORD $0x6e67de12 // FMUL V7, V16, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	WORD $0x6e68de12 // FMUL V8, V16, V18
-	FMOVQ F18, 0(R12)
-	WORD $0x6e69de12 // FMUL V9, V16, V18
-	FMOVQ F18, 16(R12)
-	WORD $0x6e6ade12 // FMUL V10, V16, V18
-	FMOVQ F18, 32(R12)
-	WORD $0x6e6bde12 // FMUL V11, V16, V18
-	FMOVQ F18, 48(R12)
-	WORD $0x6e6cde12 // FMUL V12, V16, V18
-	FMOVQ F18, 64(R12)
-	WORD $0x6e6dde12 // FMUL V13, V16, V18
-	FMOVQ F18, 80(R12)
-	WORD $0x6e6ede12 // FMUL V14, V16, V18
-	FMOVQ F18, 96(R12)
-	WORD $0x6e6fde12 // FMUL V15, V16, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-l2751:
-	JMP l2752
-l2747:
-	TBZ $1, R4, l2753
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F18
-	WORD $0x4e60d652 // FADD V0, V18, V18
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R13), F18
-	WORD $0x4e61d652 // FADD V1, V18, V18
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R13), F18
-	WORD $0x4e62d652 // FADD V2, V18, V18
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R13), F18
-	WORD $0x4e63d652 // FADD V3, V18, V18
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R13), F18
-	WORD $0x4e64d652 // FADD V4, V18, V18
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R13), F18
-	WORD $0x4e65d652 // FADD V5, V18, V18
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R13), F18
-	WORD $0x4e66d652 // FADD V6, V18, V18
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R13), F18
-	WORD $0x4e67d652 // FADD V7, V18, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e68d652 // FADD V8, V18, V18
-	FMOVQ F18, 0(R12)
-	FMOVQ 16(R13), F18
-	WORD $0x4e69d652 // FADD V9, V18, V18
-	FMOVQ F18, 16(R12)
-	FMOVQ 32(R13), F18
-	WORD $0x4e6ad652 // FADD V10, V18, V18
-	FMOVQ F18, 32(R12)
-	FMOVQ 48(R13), F18
-	WORD $0x4e6bd652 // FADD V11, V18, V18
-	FMOVQ F18, 48(R12)
-	FMOVQ 64(R13), F18
-	WORD $0x4e6cd652 // FADD V12, V18, V18
-	FMOVQ F18, 64(R12)
-	FMOVQ 80(R13), F18
-	WORD $0x4e6dd652 // FADD V13, V18, V18
-	FMOVQ F18, 80(R12)
-	FMOVQ 96(R13), F18
-	WORD $0x4e6ed652 // FADD V14, V18, V18
-	FMOVQ F18, 96(R12)
-	FMOVQ 112(R13), F18
-	WORD $0x4e6fd652 // FADD V15, V18, V18
-	FMOVQ F18, 112(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2754
-l2753:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	FMOVQ F6, 96(R12)
-	FMOVQ F7, 112(R12)
-	ADD R4, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
-	FMOVQ F12, 64(R12)
-	FMOVQ F13, 80(R12)
-	FMOVQ F14, 96(R12)
-	FMOVQ F15, 112(R12)
-	ADD R4, R12
-l2754:
-l2752:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l2740
-	RET
-
-TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-l2755:
-	MOVD R5, R9
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R9
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l2756
-l2757:
-	RBIT R1, R7
-	CLZ R7, R7
-	ADD R7<<3, R5, R19
-	VLD1R (R19), [V18.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fce40 // FMLA V31, V18, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fce41 // FMLA V31, V18, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fce42 // FMLA V31, V18, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fce43 // FMLA V31, V18, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fce44 // FMLA V31, V18, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fce45 // FMLA V31, V18, V5
-	FMOVQ 96(R7), F31
-	WORD $0x4e7fce46 // FMLA V31, V18, V6
-	FMOVQ 112(R7), F31
-	WORD $0x4e7fce47 // FMLA V31, V18, V7
-	FMOVQ 128(R7), F31
-	WORD $0x4e7fce48 // FMLA V31, V18, V8
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l2757
-l2756:
-	CBZ R2, l2758
-l2759:
-	RBIT R2, R7
-	CLZ R7, R7
-	ADD R7<<3, R9, R19
-	VLD1R (R19), [V19.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fce69 // FMLA V31, V19, V9
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fce6a // FMLA V31, V19, V10
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fce6b // FMLA V31, V19, V11
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fce6c // FMLA V31, V19, V12
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fce6d // FMLA V31, V19, V13
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fce6e // FMLA V31, V19, V14
-	FMOVQ 96(R7), F31
-	WORD $0x4e7fce6f // FMLA V31, V19, V15
-	FMOVQ 112(R7), F31
-	WORD $0x4e7fce70 // FMLA V31, V19, V16
-	FMOVQ 128(R7), F31
-	WORD $0x4e7fce71 // FMLA V31, V19, V17
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l2759
-l2758:
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-	CBZ R4, l2760
-l2761:
-	RBIT R4, R7
-	CLZ R7, R7
-	ADD R7<<3, R5, R19
-	VLD1R (R19), [V18.D2]
-	ADD R7<<3, R9, R19
-	VLD1R (R19), [V19.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F20
-	WORD $0x4e74ce40 // FMLA V20, V18, V0
-	WORD $0x4e74ce69 // FMLA V20, V19, V9
-	FMOVQ 16(R7), F20
-	WORD $0x4e74ce41 // FMLA V20, V18, V1
-	WORD $0x4e74ce6a // FMLA V20, V19, V10
-	FMOVQ 32(R7), F20
-	WORD $0x4e74ce42 // FMLA V20, V18, V2
-	WORD $0x4e74ce6b // FMLA V20, V19, V11
-	FMOVQ 48(R7), F20
-	WORD $0x4e74ce43 // FMLA V20, V18, V3
-	WORD $0x4e74ce6c // FMLA V20, V19, V12
-	FMOVQ 64(R7), F20
-	WORD $0x4e74ce44 // FMLA V20, V18, V4
-	WORD $0x4e74ce6d // FMLA V20, V19, V13
-	FMOVQ 80(R7), F20
-	WORD $0x4e74ce45 // FMLA V20, V18, V5
-	WORD $0x4e74ce6e // FMLA V20, V19, V14
-	FMOVQ 96(R7), F20
-	WORD $0x4e74ce46 // FMLA V20, V18, V6
-	WORD $0x4e74ce6f // FMLA V20, V19, V15
-	FMOVQ 112(R7), F20
-	WORD $0x4e74ce47 // FMLA V20, V18, V7
-	WORD $0x4e74ce70 // FMLA V20, V19, V16
-	FMOVQ 128(R7), F20
-	WORD $0x4e74ce48 // FMLA V20, V18, V8
-	WORD $0x4e74ce71 // FMLA V20, V19, V17
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l2761
-l2760:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2762
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l2763
-	TBZ $2, R4, l2764
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V19.D2]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e60ce54 // FMLA V0, V18, V20
-	FMOVQ F20, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e61ce54 // FMLA V1, V18, V20
-	FMOVQ F20, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e62ce54 // FMLA V2, V18, V20
-	FMOVQ F20, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e63ce54 // FMLA V3, V18, V20
-	FMOVQ F20, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e64ce54 // FMLA V4, V18, V20
-	FMOVQ F20, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e65ce54 // FMLA V5, V18, V20
-	FMOVQ F20, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e66ce54 // FMLA V6, V18, V20
-	FMOVQ F20, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e67ce54 // FMLA V7, V18, V20
-	FMOVQ F20, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e68ce54 // FMLA V8, V18, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e69ce54 // FMLA V9, V18, V20
-	FMOVQ F20, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e6ace54 // FMLA V10, V18, V20
-	FMOVQ F20, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e6bce54 // FMLA V11, V18, V20
-	FMOVQ F20, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e6cce54 // FMLA V12, V18, V20
-	FMOVQ F20, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e6dce54 // FMLA V13, V18, V20
-	FMOVQ F20, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e6ece54 // FMLA V14, V18, V20
-	FMOVQ F20, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e6fce54 // FMLA V15, V18, V20
-	FMOVQ F20, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e70ce54 // FMLA V16, V18, V20
-	FMOVQ F20, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e7fde74 // FMUL V31, V19, V20
-	WORD $0x4e71ce54 // FMLA V17, V18, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2765
-l2764:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F20
-	WORD $0x4e60ce54 // FMLA V0, V18, V20
-	FMOVQ F20, 0(R12)
-	FMOVQ 16(R13), F20
-	WORD $0x4e61ce54 // FMLA V1, V18, V20
-	FMOVQ F20, 16(R12)
-	FMOVQ 32(R13), F20
-	WORD $0x4e62ce54 // FMLA V2, V18, V20
-	FMOVQ F20, 32(R12)
-	FMOVQ 48(R13), F20
-	WORD $0x4e63ce54 // FMLA V3, V18, V20
-	FMOVQ F20, 48(R12)
-	FMOVQ 64(R13), F20
-	WORD $0x4e64ce54 // FMLA V4, V18, V20
-	FMOVQ F20, 64(R12)
-	FMOVQ 80(R13), F20
-	WORD $0x4e65ce54 // FMLA V5, V18, V20
-	FMOVQ F20, 80(R12)
-	FMOVQ 96(R13), F20
-	WORD $0x4e66ce54 // FMLA V6, V18, V20
-	FMOVQ F20, 96(R12)
-	FMOVQ 112(R13), F20
-	WORD $0x4e67ce54 // FMLA V7, V18, V20
-	FMOVQ F20, 112(R12)
-	FMOVQ 128(R13), F20
-	WORD $0x4e68ce54 // FMLA V8, V18, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F20
-	WORD $0x4e69ce54 // FMLA V9, V18, V20
-	FMOVQ F20, 0(R12)
-	FMOVQ 16(R13), F20
-	WORD $0x4e6ace54 // FMLA V10, V18, V20
-	FMOVQ F20, 16(R12)
-	FMOVQ 32(R13), F20
-	WORD $0x4e6bce54 // FMLA V11, V18, V20
-	FMOVQ F20, 32(R12)
-	FMOVQ 48(R13), F20
-	WORD $0x4e6cce54 // FMLA V12, V18, V20
-	FMOVQ F20, 48(R12)
-	FMOVQ 64(R13), F20
-	WORD $0x4e6dce54 // FMLA V13, V18, V20
-	FMOVQ F20, 64(R12)
-	FMOVQ 80(R13), F20
-	WORD $0x4e6ece54 // FMLA V14, V18, V20
-	FMOVQ F20, 80(R12)
-	FMOVQ 96(R13), F20
-	WORD $0x4e6fce54 // FMLA V15, V18, V20
-	FMOVQ F20, 96(R12)
-	FMOVQ 112(R13), F20
-	WORD $0x4e70ce54 // FMLA V16, V18, V20
-	FMOVQ F20, 112(R12)
-	FMOVQ 128(R13), F20
-	WORD $0x4e71ce54 // FMLA V17, V18, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	ADD R10, R13
-l2765:
-	JMP l2766
-l2763:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e60de54 // FMUL V0, V18, V20
-	FMOVQ F20, 0(R12)
-	WORD $0x6e61de54 // FMUL V1, V18, V20
-	FMOVQ F20, 16(R12)
-	WORD $0x6e62de54 // FMUL V2, V18, V20
-	FMOVQ F20, 32(R12)
-	WORD $0x6e63de54 // FMUL V3, V18, V20
-	FMOVQ F20, 48(R12)
-	WORD $0x6e64de54 // FMUL V4, V18, V20
-	FMOVQ F20, 64(R12)
-	WORD $0x6e65de54 // FMUL V5, V18, V20
-	FMOVQ F20, 80(R12)
-	WORD $0x6e66de54 // FMUL V6, V18, V20
-	FMOVQ F20, 96(R12)
-	WORD $0x6e67de54 // FMUL V7, V18, V20
-	FMOVQ F20, 112(R12)
-	WORD $0x6e68de54 // FMUL V8, V18, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	WORD $0x6e69de54 // FMUL V9, V18, V20
-	FMOVQ F20, 0(R12)
-	WORD $0x6e6ade54 // FMUL V10, V18, V20
-	FMOVQ F20, 16(R12)
-	WORD $0x6e6bde54 // FMUL V11, V18, V20
-	FMOVQ F20, 32(R12)
-	WORD $0x6e6cde54 // FMUL V12, V18, V20
-	FMOVQ F20, 48(R12)
-	WORD $0x6e6dde54 // FMUL V13, V18, V20
-	FMOVQ F20, 64(R12)
-	WORD $0x6e6ede54 // FMUL V14, V18, V20
-	FMOVQ F20, 80(R12)
-	WORD $0x6e6fde54 // FMUL V15, V18, V20
-	FMOVQ F20, 96(R12)
-	WORD $0x6e70de54 // FMUL V16, V18, V20
-	FMOVQ F20, 112(R12)
-	WORD $0x6e71de54 // FMUL V17, V18, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-l2766:
-	JMP l2767
-l2762:
-	TBZ $1, R4, l2768
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F20
-	WORD $0x4e60d694 // FADD V0, V20, V20
-	FMOVQ F20, 0(R12)
-	FMOVQ 16(R13), F20
-	WORD $0x4e61d694 // FADD V1, V20, V20
-	FMOVQ F20, 16(R12)
-	FMOVQ 32(R13), F20
-	WORD $0x4e62d694 // FADD V2, V20, V20
-	FMOVQ F20, 32(R12)
-	FMOVQ 48(R13), F20
-	WORD $0x4e63d694 // FADD V3, V20, V20
-	FMOVQ F20, 48(R12)
-	FMOVQ 64(R13), F20
-	WORD $0x4e64d694 // FADD V4, V20, V20
-	FMOVQ F20, 64(R12)
-	FMOVQ 80(R13), F20
-	WORD $0x4e65d694 // FADD V5, V20, V20
-	FMOVQ F20, 80(R12)
-	FMOVQ 96(R13), F20
-	WORD $0x4e66d694 // FADD V6, V20, V20
-	FMOVQ F20, 96(R12)
-	FMOVQ 112(R13), F20
-	WORD $0x4e67d694 // FADD V7, V20, V20
-	FMOVQ F20, 112(R12)
-	FMOVQ 128(R13), F20
-	WORD $0x4e68d694 // FADD V8, V20, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F20
-	WORD $0x4e69d694 // FADD V9, V20, V20
-	FMOVQ F20, 0(R12)
-	FMOVQ 16(R13), F20
-	WORD $0x4e6ad694 // FADD V10, V20, V20
-	FMOVQ F20, 16(R12)
-	FMOVQ 32(R13), F20
-	WORD $0x4e6bd694 // FADD V11, V20, V20
-	FMOVQ F20, 32(R12)
-	FMOVQ 48(R13), F20
-	WORD $0x4e6cd694 // FADD V12, V20, V20
-	FMOVQ F20, 48(R12)
-	FMOVQ 64(R13), F20
-	WORD $0x4e6dd694 // FADD V13, V20, V20
-	FMOVQ F20, 64(R12)
-	FMOVQ 80(R13), F20
-	WORD $0x4e6ed694 // FADD V14, V20, V20
-	FMOVQ F20, 80(R12)
-	FMOVQ 96(R13), F20
-	WORD $0x4e6fd694 // FADD V15, V20, V20
-	FMOVQ F20, 96(R12)
-	FMOVQ 112(R13), F20
-	WORD $0x4e70d694 // FADD V16, V20, V20
-	FMOVQ F20, 112(R12)
-	FMOVQ 128(R13), F20
-	WORD $0x4e71d694 // FADD V17, V20, V20
-	FMOVQ F20, 128(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2769
-l2768:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	FMOVQ F6, 96(R12)
-	FMOVQ F7, 112(R12)
-	FMOVQ F8, 128(R12)
-	ADD R4, R12
-	FMOVQ F9, 0(R12)
-	FMOVQ F10, 16(R12)
-	FMOVQ F11, 32(R12)
-	FMOVQ F12, 48(R12)
-	FMOVQ F13, 64(R12)
-	FMOVQ F14, 80(R12)
-	FMOVQ F15, 96(R12)
-	FMOVQ F16, 112(R12)
-	FMOVQ F17, 128(R12)
-	ADD R4, R12
-l2769:
-l2767:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l2755
-	RET
-
-TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-l2770:
-	MOVD R5, R9
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R9
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	VEOR V18.B16, V18.B16, V18.B16
-	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l2771
-l2772:
-	RBIT R1, R7
-	CLZ R7, R7
-	ADD R7<<3, R5, R19
-	VLD1R (R19), [V20.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fce80 // FMLA V31, V20, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fce81 // FMLA V31, V20, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fce82 // FMLA V31, V20, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fce83 // FMLA V31, V20, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fce84 // FMLA V31, V20, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fce85 // FMLA V31, V20, V5
-	FMOVQ 96(R7), F31
-	WORD $0x4e7fce86 // FMLA V31, V20, V6
-	FMOVQ 112(R7), F31
-	WORD $0x4e7fce87 // FMLA V31, V20, V7
-	FMOVQ 128(R7), F31
-	WORD $0x4e7fce88 // FMLA V31, V20, V8
-	FMOVQ 144(R7), F31
-	WORD $0x4e7fce89 // FMLA V31, V20, V9
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l2772
-l2771:
-	CBZ R2, l2773
-l2774:
-	RBIT R2, R7
-	CLZ R7, R7
-	ADD R7<<3, R9, R19
-	VLD1R (R19), [V21.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fceaa // FMLA V31, V21, V10
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fceab // FMLA V31, V21, V11
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fceac // FMLA V31, V21, V12
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fcead // FMLA V31, V21, V13
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fceae // FMLA V31, V21, V14
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fceaf // FMLA V31, V21, V15
-	FMOVQ 96(R7), F31
-	WORD $0x4e7fceb0 // FMLA V31, V21, V16
-	FMOVQ 112(R7), F31
-	WORD $0x4e7fceb1 // FMLA V31, V21, V17
-	FMOVQ 128(R7), F31
-	WORD $0x4e7fceb2 // FMLA V31, V21, V18
-	FMOVQ 144(R7), F31
-	WORD $0x4e7fceb3 // FMLA V31, V21, V19
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l2774
-l2773:
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-	CBZ R4, l2775
-l2776:
-	RBIT R4, R7
-	CLZ R7, R7
-	ADD R7<<3, R5, R19
-	VLD1R (R19), [V20.D2]
-	ADD R7<<3, R9, R19
-	VLD1R (R19), [V21.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F22
-	WORD $0x4e76ce80 // FMLA V22, V20, V0
-	WORD $0x4e76ceaa // FMLA V22, V21, V10
-	FMOVQ 16(R7), F22
-	WORD $0x4e76ce81 // FMLA V22, V20, V1
-	WORD $0x4e76ceab // FMLA V22, V21, V11
-	FMOVQ 32(R7), F22
-	WORD $0x4e76ce82 // FMLA V22, V20, V2
-	WORD $0x4e76ceac // FMLA V22, V21, V12
-	FMOVQ 48(R7), F22
-	WORD $0x4e76ce83 // FMLA V22, V20, V3
-	WORD $0x4e76cead // FMLA V22, V21, V13
-	FMOVQ 64(R7), F22
-	WORD $0x4e76ce84 // FMLA V22, V20, V4
-	WORD $0x4e76ceae // FMLA V22, V21, V14
-	FMOVQ 80(R7), F22
-	WORD $0x4e76ce85 // FMLA V22, V20, V5
-	WORD $0x4e76ceaf // FMLA V22, V21, V15
-	FMOVQ 96(R7), F22
-	WORD $0x4e76ce86 // FMLA V22, V20, V6
-	WORD $0x4e76ceb0 // FMLA V22, V21, V16
-	FMOVQ 112(R7), F22
-	WORD $0x4e76ce87 // FMLA V22, V20, V7
-	WORD $0x4e76ceb1 // FMLA V22, V21, V17
-	FMOVQ 128(R7), F22
-	WORD $0x4e76ce88 // FMLA V22, V20, V8
-	WORD $0x4e76ceb2 // FMLA V22, V21, V18
-	FMOVQ 144(R7), F22
-	WORD $0x4e76ce89 // FMLA V22, V20, V9
-	WORD $0x4e76ceb3 // FMLA V22, V21, V19
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l2776
-l2775:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2777
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l2778
-	TBZ $2, R4, l2779
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V21.D2]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e60ce96 // FMLA V0, V20, V22
-	FMOVQ F22, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e61ce96 // FMLA V1, V20, V22
-	FMOVQ F22, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e62ce96 // FMLA V2, V20, V22
-	FMOVQ F22, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e63ce96 // FMLA V3, V20, V22
-	FMOVQ F22, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e64ce96 // FMLA V4, V20, V22
-	FMOVQ F22, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e65ce96 // FMLA V5, V20, V22
-	FMOVQ F22, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e66ce96 // FMLA V6, V20, V22
-	FMOVQ F22, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e67ce96 // FMLA V7, V20, V22
-	FMOVQ F22, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e68ce96 // FMLA V8, V20, V22
-	FMOVQ F22, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e69ce96 // FMLA V9, V20, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e6ace96 // FMLA V10, V20, V22
-	FMOVQ F22, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e6bce96 // FMLA V11, V20, V22
-	FMOVQ F22, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e6cce96 // FMLA V12, V20, V22
-	FMOVQ F22, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e6dce96 // FMLA V13, V20, V22
-	FMOVQ F22, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e6ece96 // FMLA V14, V20, V22
-	FMOVQ F22, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e6fce96 // FMLA V15, V20, V22
-	FMOVQ F22, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e70ce96 // FMLA V16, V20, V22
-	FMOVQ F22, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e71ce96 // FMLA V17, V20, V22
-	FMOVQ F22, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e72ce96 // FMLA V18, V20, V22
-	FMOVQ F22, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
-	WORD $0x4e73ce96 // FMLA V19, V20, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2780
-l2779:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F22
-	WORD $0x4e60ce96 // FMLA V0, V20, V22
-	FMOVQ F22, 0(R12)
-	FMOVQ 16(R13), F22
-	WORD $0x4e61ce96 // FMLA V1, V20, V22
-	FMOVQ F22, 16(R12)
-	FMOVQ 32(R13), F22
-	WORD $0x4e62ce96 // FMLA V2, V20, V22
-	FMOVQ F22, 32(R12)
-	FMOVQ 48(R13), F22
-	WORD $0x4e63ce96 // FMLA V3, V20, V22
-	FMOVQ F22, 48(R12)
-	FMOVQ 64(R13), F22
-	WORD $0x4e64ce96 // FMLA V4, V20, V22
-	FMOVQ F22, 64(R12)
-	FMOVQ 80(R13), F22
-	WORD $0x4e65ce96 // FMLA V5, V20, V22
-	FMOVQ F22, 80(R12)
-	FMOVQ 96(R13), F22
-	WORD $0x4e66ce96 // FMLA V6, V20, V22
-	FMOVQ F22, 96(R12)
-	FMOVQ 112(R13), F22
-	WORD $0x4e67ce96 // FMLA V7, V20, V22
-	FMOVQ F22, 112(R12)
-	FMOVQ 128(R13), F22
-	WORD $0x4e68ce96 // FMLA V8, V20, V22
-	FMOVQ F22, 128(R12)
-	FMOVQ 144(R13), F22
-	WORD $0x4e69ce96 // FMLA V9, V20, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F22
-	WORD $0x4e6ace96 // FMLA V10, V20, V22
-	FMOVQ F22, 0(R12)
-	FMOVQ 16(R13), F22
-	WORD $0x4e6bce96 // FMLA V11, V20, V22
-	FMOVQ F22, 16(R12)
-	FMOVQ 32(R13), F22
-	WORD $0x4e6cce96 // FMLA V12, V20, V22
-	FMOVQ F22, 32(R12)
-	FMOVQ 48(R13), F22
-	WORD $0x4e6dce96 // FMLA V13, V20, V22
-	FMOVQ F22, 48(R12)
-	FMOVQ 64(R13), F22
-	WORD $0x4e6ece96 // FMLA V14, V20, V22
-	FMOVQ F22, 64(R12)
-	FMOVQ 80(R13), F22
-	WORD $0x4e6fce96 // FMLA V15, V20, V22
-	FMOVQ F22, 80(R12)
-	FMOVQ 96(R13), F22
-	WORD $0x4e70ce96 // FMLA V16, V20, V22
-	FMOVQ F22, 96(R12)
-	FMOVQ 112(R13), F22
-	WORD $0x4e71ce96 // FMLA V17, V20, V22
-	FMOVQ F22, 112(R12)
-	FMOVQ 128(R13), F22
-	WORD $0x4e72ce96 // FMLA V18, V20, V22
-	FMOVQ F22, 128(R12)
-	FMOVQ 144(R13), F22
-	WORD $0x4e73ce96 // FMLA V19, V20, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	ADD R10, R13
-l2780:
-	JMP l2781
-l2778:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e60de96 // FMUL V0, V20, V22
-	FMOVQ F22, 0(R12)
-	WORD $0x6e61de96 // FMUL V1, V20, V22
-	FMOVQ F22, 16(R12)
-	WORD $0x6e62de96 // FMUL V2, V20, V22
-	FMOVQ F22, 32(R12)
-	WORD $0x6e63de96 // FMUL V3, V20, V22
-	FMOVQ F22, 48(R12)
-	WORD $0x6e64de96 // FMUL V4, V20, V22
-	FMOVQ F22, 64(R12)
-	WORD $0x6e65de96 // FMUL V5, V20, V22
-	FMOVQ F22, 80(R12)
-	WORD $0x6e66de96 // FMUL V6, V20, V22
-	FMOVQ F22, 96(R12)
-	WORD $0x6e67de96 // FMUL V7, V20, V22
-	FMOVQ F22, 112(R12)
-	WORD $0x6e68de96 // FMUL V8, V20, V22
-	FMOVQ F22, 128(R12)
-	WORD $0x6e69de96 // FMUL V9, V20, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	WORD $0x6e6ade96 // FMUL V10, V20, V22
-	FMOVQ F22, 0(R12)
-	WORD $0x6e6bde96 // FMUL V11, V20, V22
-	FMOVQ F22, 16(R12)
-	WORD $0x6e6cde96 // FMUL V12, V20, V22
-	FMOVQ F22, 32(R12)
-	WORD $0x6e6dde96 // FMUL V13, V20, V22
-	FMOVQ F22, 48(R12)
-	WORD $0x6e6ede96 // FMUL V14, V20, V22
-	FMOVQ F22, 64(R12)
-	WORD $0x6e6fde96 // FMUL V15, V20, V22
-	FMOVQ F22, 80(R12)
-	WORD $0x6e70de96 // FMUL V16, V20, V22
-	FMOVQ F22, 96(R12)
-	WORD $0x6e71de96 // FMUL V17, V20, V22
-	FMOVQ F22, 112(R12)
-	WORD $0x6e72de96 // FMUL V18, V20, V22
-	FMOVQ F22, 128(R12)
-	WORD $0x6e73de96 // FMUL V19, V20, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-l2781:
-	JMP l2782
-l2777:
-	TBZ $1, R4, l2783
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F22
-	WORD $0x4e60d6d6 // FADD V0, V22, V22
-	FMOVQ F22, 0(R12)
-	FMOVQ 16(R13), F22
-	WORD $0x4e61d6d6 // FADD V1, V22, V22
-	FMOVQ F22, 16(R12)
-	FMOVQ 32(R13), F22
-	WORD $0x4e62d6d6 // FADD V2, V22, V22
-	FMOVQ F22, 32(R12)
-	FMOVQ 48(R13), F22
-	WORD $0x4e63d6d6 // FADD V3, V22, V22
-	FMOVQ F22, 48(R12)
-	FMOVQ 64(R13), F22
-	WORD $0x4e64d6d6 // FADD V4, V22, V22
-	FMOVQ F22, 64(R12)
-	FMOVQ 80(R13), F22
-	WORD $0x4e65d6d6 // FADD V5, V22, V22
-	FMOVQ F22, 80(R12)
-	FMOVQ 96(R13), F22
-	WORD $0x4e66d6d6 // FADD V6, V22, V22
-	FMOVQ F22, 96(R12)
-	FMOVQ 112(R13), F22
-	WORD $0x4e67d6d6 // FADD V7, V22, V22
-	FMOVQ F22, 112(R12)
-	FMOVQ 128(R13), F22
-	WORD $0x4e68d6d6 // FADD V8, V22, V22
-	FMOVQ F22, 128(R12)
-	FMOVQ 144(R13), F22
-	WORD $0x4e69d6d6 // FADD V9, V22, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F22
-	WORD $0x4e6ad6d6 // FADD V10, V22, V22
-	FMOVQ F22, 0(R12)
-	FMOVQ 16(R13), F22
-	WORD $0x4e6bd6d6 // FADD V11, V22, V22
-	FMOVQ F22, 16(R12)
-	FMOVQ 32(R13), F22
-	WORD $0x4e6cd6d6 // FADD V12, V22, V22
-	FMOVQ F22, 32(R12)
-	FMOVQ 48(R13), F22
-	WORD $0x4e6dd6d6 // FADD V13, V22, V22
-	FMOVQ F22, 48(R12)
-	FMOVQ 64(R13), F22
-	WORD $0x4e6ed6d6 // FADD V14, V22, V22
-	FMOVQ F22, 64(R12)
-	FMOVQ 80(R13), F22
-	WORD $0x4e6fd6d6 // FADD V15, V22, V22
-	FMOVQ F22, 80(R12)
-	FMOVQ 96(R13), F22
-	WORD $0x4e70d6d6 // FADD V16, V22, V22
-	FMOVQ F22, 96(R12)
-	FMOVQ 112(R13), F22
-	WORD $0x4e71d6d6 // FADD V17, V22, V22
-	FMOVQ F22, 112(R12)
-	FMOVQ 128(R13), F22
-	WORD $0x4e72d6d6 // FADD V18, V22, V22
-	FMOVQ F22, 128(R12)
-	FMOVQ 144(R13), F22
-	WORD $0x4e73d6d6 // FADD V19, V22, V22
-	FMOVQ F22, 144(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2784
-l2783:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	FMOVQ F6, 96(R12)
-	FMOVQ F7, 112(R12)
-	FMOVQ F8, 128(R12)
-	FMOVQ F9, 144(R12)
-	ADD R4, R12
-	FMOVQ F10, 0(R12)
-	FMOVQ F11, 16(R12)
-	FMOVQ F12, 32(R12)
-	FMOVQ F13, 48(R12)
-	FMOVQ F14, 64(R12)
-	FMOVQ F15, 80(R12)
-	FMOVQ F16, 96(R12)
-	FMOVQ F17, 112(R12)
-	FMOVQ F18, 128(R12)
-	FMOVQ F19, 144(R12)
-	ADD R4, R12
-l2784:
-l2782:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l2770
-	RET
-
-TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-l2785:
-	MOVD R5, R9
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R9
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	VEOR V18.B16, V18.B16, V18.B16
-	VEOR V19.B16, V19.B16, V19.B16
-	VEOR V20.B16, V20.B16, V20.B16
-	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l2786
-l2787:
-	RBIT R1, R7
-	CLZ R7, R7
-	ADD R7<<3, R5, R19
-	VLD1R (R19), [V22.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcec0 // FMLA V31, V22, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcec1 // FMLA V31, V22, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fcec2 // FMLA V31, V22, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fcec3 // FMLA V31, V22, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fcec4 // FMLA V31, V22, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fcec5 // FMLA V31, V22, V5
-	FMOVQ 96(R7), F31
-	WORD $0x4e7fcec6 // FMLA V31, V22, V6
-	FMOVQ 112(R7), F31
-	WORD $0x4e7fcec7 // FMLA V31, V22, V7
-	FMOVQ 128(R7), F31
-	WORD $0x4e7fcec8 // FMLA V31, V22, V8
-	FMOVQ 144(R7), F31
-	WORD $0x4e7fcec9 // FMLA V31, V22, V9
-	FMOVQ 160(R7), F31
-	WORD $0x4e7fceca // FMLA V31, V22, V10
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l2787
-l2786:
-	CBZ R2, l2788
-l2789:
-	RBIT R2, R7
-	CLZ R7, R7
-	ADD R7<<3, R9, R19
-	VLD1R (R19), [V23.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fceeb // FMLA V31, V23, V11
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fceec // FMLA V31, V23, V12
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fceed // FMLA V31, V23, V13
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fceee // FMLA V31, V23, V14
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fceef // FMLA V31, V23, V15
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fcef0 // FMLA V31, V23, V16
-	FMOVQ 96(R7), F31
-	WORD $0x4e7fcef1 // FMLA V31, V23, V17
-	FMOVQ 112(R7), F31
-	WORD $0x4e7fcef2 // FMLA V31, V23, V18
-	FMOVQ 128(R7), F31
-	WORD $0x4e7fcef3 // FMLA V31, V23, V19
-	FMOVQ 144(R7), F31
-	WORD $0x4e7fcef4 // FMLA V31, V23, V20
-	FMOVQ 160(R7), F31
-	WORD $0x4e7fcef5 // FMLA V31, V23, V21
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l2789
-l2788:
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-	CBZ R4, l2790
-l2791:
-	RBIT R4, R7
-	CLZ R7, R7
-	ADD R7<<3, R5, R19
-	VLD1R (R19), [V22.D2]
-	ADD R7<<3, R9, R19
-	VLD1R (R19), [V23.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F24
-	WORD $0x4e78cec0 // FMLA V24, V22, V0
-	WORD $0x4e78ceeb // FMLA V24, V23, V11
-	FMOVQ 16(R7), F24
-	WORD $0x4e78cec1 // FMLA V24, V22, V1
-	WORD $0x4e78ceec // FMLA V24, V23, V12
-	FMOVQ 32(R7), F24
-	WORD $0x4e78cec2 // FMLA V24, V22, V2
-	WORD $0x4e78ceed // FMLA V24, V23, V13
-	FMOVQ 48(R7), F24
-	WORD $0x4e78cec3 // FMLA V24, V22, V3
-	WORD $0x4e78ceee // FMLA V24, V23, V14
-	FMOVQ 64(R7), F24
-	WORD $0x4e78cec4 // FMLA V24, V22, V4
-	WORD $0x4e78ceef // FMLA V24, V23, V15
-	FMOVQ 80(R7), F24
-	WORD $0x4e78cec5 // FMLA V24, V22, V5
-	WORD $0x4e78cef0 // FMLA V24, V23, V16
-	FMOVQ 96(R7), F24
-	WORD $0x4e78cec6 // FMLA V24, V22, V6
-	WORD $0x4e78cef1 // FMLA V24, V23, V17
-	FMOVQ 112(R7), F24
-	WORD $0x4e78cec7 // FMLA V24, V22, V7
-	WORD $0x4e78cef2 // FMLA V24, V23, V18
-	FMOVQ 128(R7), F24
-	WORD $0x4e78cec8 // FMLA V24, V22, V8
-	WORD $0x4e78cef3 // FMLA V24, V23, V19
-	FMOVQ 144(R7), F24
-	WORD $0x4e78cec9 // FMLA V24, V22, V9
-	WORD $0x4e78cef4 // FMLA V24, V23, V20
-	FMOVQ 160(R7), F24
-	WORD $0x4e78ceca // FMLA V24, V22, V10
-	WORD $0x4e78cef5 // FMLA V24, V23, V21
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l2791
-l2790:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2792
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V22.D2]
-	TBZ $1, R4, l2793
-	TBZ $2, R4, l2794
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V23.D2]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e60ced8 // FMLA V0, V22, V24
-	FMOVQ F24, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e61ced8 // FMLA V1, V22, V24
-	FMOVQ F24, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e62ced8 // FMLA V2, V22, V24
-	FMOVQ F24, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e63ced8 // FMLA V3, V22, V24
-	FMOVQ F24, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e64ced8 // FMLA V4, V22, V24
-	FMOVQ F24, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e65ced8 // FMLA V5, V22, V24
-	FMOVQ F24, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e66ced8 // FMLA V6, V22, V24
-	FMOVQ F24, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e67ced8 // FMLA V7, V22, V24
-	FMOVQ F24, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e68ced8 // FMLA V8, V22, V24
-	FMOVQ F24, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e69ced8 // FMLA V9, V22, V24
-	FMOVQ F24, 144(R12)
-	FMOVQ 160(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e6aced8 // FMLA V10, V22, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e6bced8 // FMLA V11, V22, V24
-	FMOVQ F24, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e6cced8 // FMLA V12, V22, V24
-	FMOVQ F24, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e6dced8 // FMLA V13, V22, V24
-	FMOVQ F24, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e6eced8 // FMLA V14, V22, V24
-	FMOVQ F24, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e6fced8 // FMLA V15, V22, V24
-	FMOVQ F24, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e70ced8 // FMLA V16, V22, V24
-	FMOVQ F24, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e71ced8 // FMLA V17, V22, V24
-	FMOVQ F24, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e72ced8 // FMLA V18, V22, V24
-	FMOVQ F24, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e73ced8 // FMLA V19, V22, V24
-	FMOVQ F24, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e74ced8 // FMLA V20, V22, V24
-	FMOVQ F24, 144(R12)
-	FMOVQ 160(R13), F31
-	WORD $0x6e7fdef8 // FMUL V31, V23, V24
-	WORD $0x4e75ced8 // FMLA V21, V22, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2795
-l2794:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F24
-	WORD $0x4e60ced8 // FMLA V0, V22, V24
-	FMOVQ F24, 0(R12)
-	FMOVQ 16(R13), F24
-	WORD $0x4e61ced8 // FMLA V1, V22, V24
-	FMOVQ F24, 16(R12)
-	FMOVQ 32(R13), F24
-	WORD $0x4e62ced8 // FMLA V2, V22, V24
-	FMOVQ F24, 32(R12)
-	FMOVQ 48(R13), F24
-	WORD $0x4e63ced8 // FMLA V3, V22, V24
-	FMOVQ F24, 48(R12)
-	FMOVQ 64(R13), F24
-	WORD $0x4e64ced8 // FMLA V4, V22, V24
-	FMOVQ F24, 64(R12)
-	FMOVQ 80(R13), F24
-	WORD $0x4e65ced8 // FMLA V5, V22, V24
-	FMOVQ F24, 80(R12)
-	FMOVQ 96(R13), F24
-	WORD $0x4e66ced8 // FMLA V6, V22, V24
-	FMOVQ F24, 96(R12)
-	FMOVQ 112(R13), F24
-	WORD $0x4e67ced8 // FMLA V7, V22, V24
-	FMOVQ F24, 112(R12)
-	FMOVQ 128(R13), F24
-	WORD $0x4e68ced8 // FMLA V8, V22, V24
-	FMOVQ F24, 128(R12)
-	FMOVQ 144(R13), F24
-	WORD $0x4e69ced8 // FMLA V9, V22, V24
-	FMOVQ F24, 144(R12)
-	FMOVQ 160(R13), F24
-	WORD $0x4e6aced8 // FMLA V10, V22, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F24
-	WORD $0x4e6bced8 // FMLA V11, V22, V24
-	FMOVQ F24, 0(R12)
-	FMOVQ 16(R13), F24
-	WORD $0x4e6cced8 // FMLA V12, V22, V24
-	FMOVQ F24, 16(R12)
-	FMOVQ 32(R13), F24
-	WORD $0x4e6dced8 // FMLA V13, V22, V24
-	FMOVQ F24, 32(R12)
-	FMOVQ 48(R13), F24
-	WORD $0x4e6eced8 // FMLA V14, V22, V24
-	FMOVQ F24, 48(R12)
-	FMOVQ 64(R13), F24
-	WORD $0x4e6fced8 // FMLA V15, V22, V24
-	FMOVQ F24, 64(R12)
-	FMOVQ 80(R13), F24
-	WORD $0x4e70ced8 // FMLA V16, V22, V24
-	FMOVQ F24, 80(R12)
-	FMOVQ 96(R13), F24
-	WORD $0x4e71ced8 // FMLA V17, V22, V24
-	FMOVQ F24, 96(R12)
-	FMOVQ 112(R13), F24
-	WORD $0x4e72ced8 // FMLA V18, V22, V24
-	FMOVQ F24, 112(R12)
-	FMOVQ 128(R13), F24
-	WORD $0x4e73ced8 // FMLA V19, V22, V24
-	FMOVQ F24, 128(R12)
-	FMOVQ 144(R13), F24
-	WORD $0x4e74ced8 // FMLA V20, V22, V24
-	FMOVQ F24, 144(R12)
-	FMOVQ 160(R13), F24
-	WORD $0x4e75ced8 // FMLA V21, V22, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	ADD R10, R13
-l2795:
-	JMP l2796
-l2793:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e60ded8 // FMUL V0, V22, V24
-	FMOVQ F24, 0(R12)
-	WORD $0x6e61ded8 // FMUL V1, V22, V24
-	FMOVQ F24, 16(R12)
-	WORD $0x6e62ded8 // FMUL V2, V22, V24
-	FMOVQ F24, 32(R12)
-	WORD $0x6e63ded8 // FMUL V3, V22, V24
-	FMOVQ F24, 48(R12)
-	WORD $0x6e64ded8 // FMUL V4, V22, V24
-	FMOVQ F24, 64(R12)
-	WORD $0x6e65ded8 // FMUL V5, V22, V24
-	FMOVQ F24, 80(R12)
-	WORD $0x6e66ded8 // FMUL V6, V22, V24
-	FMOVQ F24, 96(R12)
-	WORD $0x6e67ded8 // FMUL V7, V22, V24
-	FMOVQ F24, 112(R12)
-	WORD $0x6e68ded8 // FMUL V8, V22, V24
-	FMOVQ F24, 128(R12)
-	WORD $0x6e69ded8 // FMUL V9, V22, V24
-	FMOVQ F24, 144(R12)
-	WORD $0x6e6aded8 // FMUL V10, V22, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	WORD $0x6e6bded8 // FMUL V11, V22, V24
-	FMOVQ F24, 0(R12)
-	WORD $0x6e6cded8 // FMUL V12, V22, V24
-	FMOVQ F24, 16(R12)
-	WORD $0x6e6dded8 // FMUL V13, V22, V24
-	FMOVQ F24, 32(R12)
-	WORD $0x6e6eded8 // FMUL V14, V22, V24
-	FMOVQ F24, 48(R12)
-	WORD $0x6e6fded8 // FMUL V15, V22, V24
-	FMOVQ F24, 64(R12)
-	WORD $0x6e70ded8 // FMUL V16, V22, V24
-	FMOVQ F24, 80(R12)
-	WORD $0x6e71ded8 // FMUL V17, V22, V24
-	FMOVQ F24, 96(R12)
-	WORD $0x6e72ded8 // FMUL V18, V22, V24
-	FMOVQ F24, 112(R12)
-	WORD $0x6e73ded8 // FMUL V19, V22, V24
-	FMOVQ F24, 128(R12)
-	WORD $0x6e74ded8 // FMUL V20, V22, V24
-	FMOVQ F24, 144(R12)
-	WORD $0x6e75ded8 // FMUL V21, V22, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-l2796:
-	JMP l2797
-l2792:
-	TBZ $1, R4, l2798
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F24
-	WORD $0x4e60d718 // FADD V0, V24, V24
-	FMOVQ F24, 0(R12)
-	FMOVQ 16(R13), F24
-	WORD $0x4e61d718 // FADD V1, V24, V24
-	FMOVQ F24, 16(R12)
-	FMOVQ 32(R13), F24
-	WORD $0x4e62d718 // FADD V2, V24, V24
-	FMOVQ F24, 32(R12)
-	FMOVQ 48(R13), F24
-	WORD $0x4e63d718 // FADD V3, V24, V24
-	FMOVQ F24, 48(R12)
-	FMOVQ 64(R13), F24
-	WORD $0x4e64d718 // FADD V4, V24, V24
-	FMOVQ F24, 64(R12)
-	FMOVQ 80(R13), F24
-	WORD $0x4e65d718 // FADD V5, V24, V24
-	FMOVQ F24, 80(R12)
-	FMOVQ 96(R13), F24
-	WORD $0x4e66d718 // FADD V6, V24, V24
-	FMOVQ F24, 96(R12)
-	FMOVQ 112(R13), F24
-	WORD $0x4e67d718 // FADD V7, V24, V24
-	FMOVQ F24, 112(R12)
-	FMOVQ 128(R13), F24
-	WORD $0x4e68d718 // FADD V8, V24, V24
-	FMOVQ F24, 128(R12)
-	FMOVQ 144(R13), F24
-	WORD $0x4e69d718 // FADD V9, V24, V24
-	FMOVQ F24, 144(R12)
-	FMOVQ 160(R13), F24
-	WORD $0x4e6ad718 // FADD V10, V24, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F24
-	WORD $0x4e6bd718 // FADD V11, V24, V24
-	FMOVQ F24, 0(R12)
-	FMOVQ 16(R13), F24
-	WORD $0x4e6cd718 // FADD V12, V24, V24
-	FMOVQ F24, 16(R12)
-	FMOVQ 32(R13), F24
-	WORD $0x4e6dd718 // FADD V13, V24, V24
-	FMOVQ F24, 32(R12)
-	FMOVQ 48(R13), F24
-	WORD $0x4e6ed718 // FADD V14, V24, V24
-	FMOVQ F24, 48(R12)
-	FMOVQ 64(R13), F24
-	WORD $0x4e6fd718 // FADD V15, V24, V24
-	FMOVQ F24, 64(R12)
-	FMOVQ 80(R13), F24
-	WORD $0x4e70d718 // FADD V16, V24, V24
-	FMOVQ F24, 80(R12)
-	FMOVQ 96(R13), F24
-	WORD $0x4e71d718 // FADD V17, V24, V24
-	FMOVQ F24, 96(R12)
-	FMOVQ 112(R13), F24
-	WORD $0x4e72d718 // FADD V18, V24, V24
-	FMOVQ F24, 112(R12)
-	FMOVQ 128(R13), F24
-	WORD $0x4e73d718 // FADD V19, V24, V24
-	FMOVQ F24, 128(R12)
-	FMOVQ 144(R13), F24
-	WORD $0x4e74d718 // FADD V20, V24, V24
-	FMOVQ F24, 144(R12)
-	FMOVQ 160(R13), F24
-	WORD $0x4e75d718 // FADD V21, V24, V24
-	FMOVQ F24, 160(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2799
-l2798:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	FMOVQ F6, 96(R12)
-	FMOVQ F7, 112(R12)
-	FMOVQ F8, 128(R12)
-	FMOVQ F9, 144(R12)
-	FMOVQ F10, 160(R12)
-	ADD R4, R12
-	FMOVQ F11, 0(R12)
-	FMOVQ F12, 16(R12)
-	FMOVQ F13, 32(R12)
-	FMOVQ F14, 48(R12)
-	FMOVQ F15, 64(R12)
-	FMOVQ F16, 80(R12)
-	FMOVQ F17, 96(R12)
-	FMOVQ F18, 112(R12)
-	FMOVQ F19, 128(R12)
-	FMOVQ F20, 144(R12)
-	FMOVQ F21, 160(R12)
-	ADD R4, R12
 l2799:
 l2797:
 	MOVD (step_a+operand_row)(R0), R19
@@ -48161,7 +46825,7 @@ l2797:
 	BNE l2785
 	RET
 
-TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_b+operand_data)(R0), R8
@@ -48197,2357 +46861,11 @@ l2800:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	VEOR V18.B16, V18.B16, V18.B16
-	VEOR V19.B16, V19.B16, V19.B16
-	VEOR V20.B16, V20.B16, V20.B16
-	VEOR V21.B16, V21.B16, V21.B16
-	VEOR V22.B16, V22.B16, V22.B16
-	VEOR V23.B16, V23.B16, V23.B16
 	CBZ R1, l2801
 l2802:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
-	VLD1R (R19), [V24.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcf00 // FMLA V31, V24, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcf01 // FMLA V31, V24, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fcf02 // FMLA V31, V24, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fcf03 // FMLA V31, V24, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fcf04 // FMLA V31, V24, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fcf05 // FMLA V31, V24, V5
-	FMOVQ 96(R7), F31
-	WORD $0x4e7fcf06 // FMLA V31, V24, V6
-	FMOVQ 112(R7), F31
-	WORD $0x4e7fcf07 // FMLA V31, V24, V7
-	FMOVQ 128(R7), F31
-	WORD $0x4e7fcf08 // FMLA V31, V24, V8
-	FMOVQ 144(R7), F31
-	WORD $0x4e7fcf09 // FMLA V31, V24, V9
-	FMOVQ 160(R7), F31
-	WORD $0x4e7fcf0a // FMLA V31, V24, V10
-	FMOVQ 176(R7), F31
-	WORD $0x4e7fcf0b // FMLA V31, V24, V11
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l2802
-l2801:
-	CBZ R2, l2803
-l2804:
-	RBIT R2, R7
-	CLZ R7, R7
-	ADD R7<<3, R9, R19
-	VLD1R (R19), [V25.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcf2c // FMLA V31, V25, V12
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcf2d // FMLA V31, V25, V13
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fcf2e // FMLA V31, V25, V14
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fcf2f // FMLA V31, V25, V15
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fcf30 // FMLA V31, V25, V16
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fcf31 // FMLA V31, V25, V17
-	FMOVQ 96(R7), F31
-	WORD $0x4e7fcf32 // FMLA V31, V25, V18
-	FMOVQ 112(R7), F31
-	WORD $0x4e7fcf33 // FMLA V31, V25, V19
-	FMOVQ 128(R7), F31
-	WORD $0x4e7fcf34 // FMLA V31, V25, V20
-	FMOVQ 144(R7), F31
-	WORD $0x4e7fcf35 // FMLA V31, V25, V21
-	FMOVQ 160(R7), F31
-	WORD $0x4e7fcf36 // FMLA V31, V25, V22
-	FMOVQ 176(R7), F31
-	WORD $0x4e7fcf37 // FMLA V31, V25, V23
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l2804
-l2803:
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-	CBZ R4, l2805
-l2806:
-	RBIT R4, R7
-	CLZ R7, R7
-	ADD R7<<3, R5, R19
-	VLD1R (R19), [V24.D2]
-	ADD R7<<3, R9, R19
-	VLD1R (R19), [V25.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F26
-	WORD $0x4e7acf00 // FMLA V26, V24, V0
-	WORD $0x4e7acf2c // FMLA V26, V25, V12
-	FMOVQ 16(R7), F26
-	WORD $0x4e7acf01 // FMLA V26, V24, V1
-	WORD $0x4e7acf2d // FMLA V26, V25, V13
-	FMOVQ 32(R7), F26
-	WORD $0x4e7acf02 // FMLA V26, V24, V2
-	WORD $0x4e7acf2e // FMLA V26, V25, V14
-	FMOVQ 48(R7), F26
-	WORD $0x4e7acf03 // FMLA V26, V24, V3
-	WORD $0x4e7acf2f // FMLA V26, V25, V15
-	FMOVQ 64(R7), F26
-	WORD $0x4e7acf04 // FMLA V26, V24, V4
-	WORD $0x4e7acf30 // FMLA V26, V25, V16
-	FMOVQ 80(R7), F26
-	WORD $0x4e7acf05 // FMLA V26, V24, V5
-	WORD $0x4e7acf31 // FMLA V26, V25, V17
-	FMOVQ 96(R7), F26
-	WORD $0x4e7acf06 // FMLA V26, V24, V6
-	WORD $0x4e7acf32 // FMLA V26, V25, V18
-	FMOVQ 112(R7), F26
-	WORD $0x4e7acf07 // FMLA V26, V24, V7
-	WORD $0x4e7acf33 // FMLA V26, V25, V19
-	FMOVQ 128(R7), F26
-	WORD $0x4e7acf08 // FMLA V26, V24, V8
-	WORD $0x4e7acf34 // FMLA V26, V25, V20
-	FMOVQ 144(R7), F26
-	WORD $0x4e7acf09 // FMLA V26, V24, V9
-	WORD $0x4e7acf35 // FMLA V26, V25, V21
-	FMOVQ 160(R7), F26
-	WORD $0x4e7acf0a // FMLA V26, V24, V10
-	WORD $0x4e7acf36 // FMLA V26, V25, V22
-	FMOVQ 176(R7), F26
-	WORD $0x4e7acf0b // FMLA V26, V24, V11
-	WORD $0x4e7acf37 // FMLA V26, V25, V23
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l2806
-l2805:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2807
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l2808
-	TBZ $2, R4, l2809
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V25.D2]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e60cf1a // FMLA V0, V24, V26
-	FMOVQ F26, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e61cf1a // FMLA V1, V24, V26
-	FMOVQ F26, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e62cf1a // FMLA V2, V24, V26
-	FMOVQ F26, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e63cf1a // FMLA V3, V24, V26
-	FMOVQ F26, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e64cf1a // FMLA V4, V24, V26
-	FMOVQ F26, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e65cf1a // FMLA V5, V24, V26
-	FMOVQ F26, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e66cf1a // FMLA V6, V24, V26
-	FMOVQ F26, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e67cf1a // FMLA V7, V24, V26
-	FMOVQ F26, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e68cf1a // FMLA V8, V24, V26
-	FMOVQ F26, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e69cf1a // FMLA V9, V24, V26
-	FMOVQ F26, 144(R12)
-	FMOVQ 160(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e6acf1a // FMLA V10, V24, V26
-	FMOVQ F26, 160(R12)
-	FMOVQ 176(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e6bcf1a // FMLA V11, V24, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e6ccf1a // FMLA V12, V24, V26
-	FMOVQ F26, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e6dcf1a // FMLA V13, V24, V26
-	FMOVQ F26, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e6ecf1a // FMLA V14, V24, V26
-	FMOVQ F26, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e6fcf1a // FMLA V15, V24, V26
-	FMOVQ F26, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e70cf1a // FMLA V16, V24, V26
-	FMOVQ F26, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e71cf1a // FMLA V17, V24, V26
-	FMOVQ F26, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e72cf1a // FMLA V18, V24, V26
-	FMOVQ F26, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e73cf1a // FMLA V19, V24, V26
-	FMOVQ F26, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e74cf1a // FMLA V20, V24, V26
-	FMOVQ F26, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e75cf1a // FMLA V21, V24, V26
-	FMOVQ F26, 144(R12)
-	FMOVQ 160(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e76cf1a // FMLA V22, V24, V26
-	FMOVQ F26, 160(R12)
-	FMOVQ 176(R13), F31
-	WORD $0x6e7fdf3a // FMUL V31, V25, V26
-	WORD $0x4e77cf1a // FMLA V23, V24, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2810
-l2809:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F26
-	WORD $0x4e60cf1a // FMLA V0, V24, V26
-	FMOVQ F26, 0(R12)
-	FMOVQ 16(R13), F26
-	WORD $0x4e61cf1a // FMLA V1, V24, V26
-	FMOVQ F26, 16(R12)
-	FMOVQ 32(R13), F26
-	WORD $0x4e62cf1a // FMLA V2, V24, V26
-	FMOVQ F26, 32(R12)
-	FMOVQ 48(R13), F26
-	WORD $0x4e63cf1a // FMLA V3, V24, V26
-	FMOVQ F26, 48(R12)
-	FMOVQ 64(R13), F26
-	WORD $0x4e64cf1a // FMLA V4, V24, V26
-	FMOVQ F26, 64(R12)
-	FMOVQ 80(R13), F26
-	WORD $0x4e65cf1a // FMLA V5, V24, V26
-	FMOVQ F26, 80(R12)
-	FMOVQ 96(R13), F26
-	WORD $0x4e66cf1a // FMLA V6, V24, V26
-	FMOVQ F26, 96(R12)
-	FMOVQ 112(R13), F26
-	WORD $0x4e67cf1a // FMLA V7, V24, V26
-	FMOVQ F26, 112(R12)
-	FMOVQ 128(R13), F26
-	WORD $0x4e68cf1a // FMLA V8, V24, V26
-	FMOVQ F26, 128(R12)
-	FMOVQ 144(R13), F26
-	WORD $0x4e69cf1a // FMLA V9, V24, V26
-	FMOVQ F26, 144(R12)
-	FMOVQ 160(R13), F26
-	WORD $0x4e6acf1a // FMLA V10, V24, V26
-	FMOVQ F26, 160(R12)
-	FMOVQ 176(R13), F26
-	WORD $0x4e6bcf1a // FMLA V11, V24, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F26
-	WORD $0x4e6ccf1a // FMLA V12, V24, V26
-	FMOVQ F26, 0(R12)
-	FMOVQ 16(R13), F26
-	WORD $0x4e6dcf1a // FMLA V13, V24, V26
-	FMOVQ F26, 16(R12)
-	FMOVQ 32(R13), F26
-	WORD $0x4e6ecf1a // FMLA V14, V24, V26
-	FMOVQ F26, 32(R12)
-	FMOVQ 48(R13), F26
-	WORD $0x4e6fcf1a // FMLA V15, V24, V26
-	FMOVQ F26, 48(R12)
-	FMOVQ 64(R13), F26
-	WORD $0x4e70cf1a // FMLA V16, V24, V26
-	FMOVQ F26, 64(R12)
-	FMOVQ 80(R13), F26
-	WORD $0x4e71cf1a // FMLA V17, V24, V26
-	FMOVQ F26, 80(R12)
-	FMOVQ 96(R13), F26
-	WORD $0x4e72cf1a // FMLA V18, V24, V26
-	FMOVQ F26, 96(R12)
-	FMOVQ 112(R13), F26
-	WORD $0x4e73cf1a // FMLA V19, V24, V26
-	FMOVQ F26, 112(R12)
-	FMOVQ 128(R13), F26
-	WORD $0x4e74cf1a // FMLA V20, V24, V26
-	FMOVQ F26, 128(R12)
-	FMOVQ 144(R13), F26
-	WORD $0x4e75cf1a // FMLA V21, V24, V26
-	FMOVQ F26, 144(R12)
-	FMOVQ 160(R13), F26
-	WORD $0x4e76cf1a // FMLA V22, V24, V26
-	FMOVQ F26, 160(R12)
-	FMOVQ 176(R13), F26
-	WORD $0x4e77cf1a // FMLA V23, V24, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	ADD R10, R13
-l2810:
-	JMP l2811
-l2808:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e60df1a // FMUL V0, V24, V26
-	FMOVQ F26, 0(R12)
-	WORD $0x6e61df1a // FMUL V1, V24, V26
-	FMOVQ F26, 16(R12)
-	WORD $0x6e62df1a // FMUL V2, V24, V26
-	FMOVQ F26, 32(R12)
-	WORD $0x6e63df1a // FMUL V3, V24, V26
-	FMOVQ F26, 48(R12)
-	WORD $0x6e64df1a // FMUL V4, V24, V26
-	FMOVQ F26, 64(R12)
-	WORD $0x6e65df1a // FMUL V5, V24, V26
-	FMOVQ F26, 80(R12)
-	WORD $0x6e66df1a // FMUL V6, V24, V26
-	FMOVQ F26, 96(R12)
-	WORD $0x6e67df1a // FMUL V7, V24, V26
-	FMOVQ F26, 112(R12)
-	WORD $0x6e68df1a // FMUL V8, V24, V26
-	FMOVQ F26, 128(R12)
-	WORD $0x6e69df1a // FMUL V9, V24, V26
-	FMOVQ F26, 144(R12)
-	WORD $0x6e6adf1a // FMUL V10, V24, V26
-	FMOVQ F26, 160(R12)
-	WORD $0x6e6bdf1a // FMUL V11, V24, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	WORD $0x6e6cdf1a // FMUL V12, V24, V26
-	FMOVQ F26, 0(R12)
-	WORD $0x6e6ddf1a // FMUL V13, V24, V26
-	FMOVQ F26, 16(R12)
-	WORD $0x6e6edf1a // FMUL V14, V24, V26
-	FMOVQ F26, 32(R12)
-	WORD $0x6e6fdf1a // FMUL V15, V24, V26
-	FMOVQ F26, 48(R12)
-	WORD $0x6e70df1a // FMUL V16, V24, V26
-	FMOVQ F26, 64(R12)
-	WORD $0x6e71df1a // FMUL V17, V24, V26
-	FMOVQ F26, 80(R12)
-	WORD $0x6e72df1a // FMUL V18, V24, V26
-	FMOVQ F26, 96(R12)
-	WORD $0x6e73df1a // FMUL V19, V24, V26
-	FMOVQ F26, 112(R12)
-	WORD $0x6e74df1a // FMUL V20, V24, V26
-	FMOVQ F26, 128(R12)
-	WORD $0x6e75df1a // FMUL V21, V24, V26
-	FMOVQ F26, 144(R12)
-	WORD $0x6e76df1a // FMUL V22, V24, V26
-	FMOVQ F26, 160(R12)
-	WORD $0x6e77df1a // FMUL V23, V24, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-l2811:
-	JMP l2812
-l2807:
-	TBZ $1, R4, l2813
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F26
-	WORD $0x4e60d75a // FADD V0, V26, V26
-	FMOVQ F26, 0(R12)
-	FMOVQ 16(R13), F26
-	WORD $0x4e61d75a // FADD V1, V26, V26
-	FMOVQ F26, 16(R12)
-	FMOVQ 32(R13), F26
-	WORD $0x4e62d75a // FADD V2, V26, V26
-	FMOVQ F26, 32(R12)
-	FMOVQ 48(R13), F26
-	WORD $0x4e63d75a // FADD V3, V26, V26
-	FMOVQ F26, 48(R12)
-	FMOVQ 64(R13), F26
-	WORD $0x4e64d75a // FADD V4, V26, V26
-	FMOVQ F26, 64(R12)
-	FMOVQ 80(R13), F26
-	WORD $0x4e65d75a // FADD V5, V26, V26
-	FMOVQ F26, 80(R12)
-	FMOVQ 96(R13), F26
-	WORD $0x4e66d75a // FADD V6, V26, V26
-	FMOVQ F26, 96(R12)
-	FMOVQ 112(R13), F26
-	WORD $0x4e67d75a // FADD V7, V26, V26
-	FMOVQ F26, 112(R12)
-	FMOVQ 128(R13), F26
-	WORD $0x4e68d75a // FADD V8, V26, V26
-	FMOVQ F26, 128(R12)
-	FMOVQ 144(R13), F26
-	WORD $0x4e69d75a // FADD V9, V26, V26
-	FMOVQ F26, 144(R12)
-	FMOVQ 160(R13), F26
-	WORD $0x4e6ad75a // FADD V10, V26, V26
-	FMOVQ F26, 160(R12)
-	FMOVQ 176(R13), F26
-	WORD $0x4e6bd75a // FADD V11, V26, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F26
-	WORD $0x4e6cd75a // FADD V12, V26, V26
-	FMOVQ F26, 0(R12)
-	FMOVQ 16(R13), F26
-	WORD $0x4e6dd75a // FADD V13, V26, V26
-	FMOVQ F26, 16(R12)
-	FMOVQ 32(R13), F26
-	WORD $0x4e6ed75a // FADD V14, V26, V26
-	FMOVQ F26, 32(R12)
-	FMOVQ 48(R13), F26
-	WORD $0x4e6fd75a // FADD V15, V26, V26
-	FMOVQ F26, 48(R12)
-	FMOVQ 64(R13), F26
-	WORD $0x4e70d75a // FADD V16, V26, V26
-	FMOVQ F26, 64(R12)
-	FMOVQ 80(R13), F26
-	WORD $0x4e71d75a // FADD V17, V26, V26
-	FMOVQ F26, 80(R12)
-	FMOVQ 96(R13), F26
-	WORD $0x4e72d75a // FADD V18, V26, V26
-	FMOVQ F26, 96(R12)
-	FMOVQ 112(R13), F26
-	WORD $0x4e73d75a // FADD V19, V26, V26
-	FMOVQ F26, 112(R12)
-	FMOVQ 128(R13), F26
-	WORD $0x4e74d75a // FADD V20, V26, V26
-	FMOVQ F26, 128(R12)
-	FMOVQ 144(R13), F26
-	WORD $0x4e75d75a // FADD V21, V26, V26
-	FMOVQ F26, 144(R12)
-	FMOVQ 160(R13), F26
-	WORD $0x4e76d75a // FADD V22, V26, V26
-	FMOVQ F26, 160(R12)
-	FMOVQ 176(R13), F26
-	WORD $0x4e77d75a // FADD V23, V26, V26
-	FMOVQ F26, 176(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2814
-l2813:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	FMOVQ F6, 96(R12)
-	FMOVQ F7, 112(R12)
-	FMOVQ F8, 128(R12)
-	FMOVQ F9, 144(R12)
-	FMOVQ F10, 160(R12)
-	FMOVQ F11, 176(R12)
-	ADD R4, R12
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVQ F14, 32(R12)
-	FMOVQ F15, 48(R12)
-	FMOVQ F16, 64(R12)
-	FMOVQ F17, 80(R12)
-	FMOVQ F18, 96(R12)
-	FMOVQ F19, 112(R12)
-	FMOVQ F20, 128(R12)
-	FMOVQ F21, 144(R12)
-	FMOVQ F22, 160(R12)
-	FMOVQ F23, 176(R12)
-	ADD R4, R12
-l2814:
-l2812:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l2800
-	RET
-
-TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-l2815:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l2816
-l2817:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V2.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcc40 // FMLA V31, V2, V0
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l2817
-l2816:
-	CBZ R2, l2818
-l2819:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V3.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcc61 // FMLA V31, V3, V1
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l2819
-l2818:
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-	CBZ R4, l2820
-l2821:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V2.D2]
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V3.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F4
-	WORD $0x4e64cc40 // FMLA V4, V2, V0
-	WORD $0x4e64cc61 // FMLA V4, V3, V1
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l2821
-l2820:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2822
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l2823
-	TBZ $2, R4, l2824
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V3.D2]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdc64 // FMUL V31, V3, V4
-	WORD $0x4e60cc44 // FMLA V0, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdc64 // FMUL V31, V3, V4
-	WORD $0x4e61cc44 // FMLA V1, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2825
-l2824:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F4
-	WORD $0x4e60cc44 // FMLA V0, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F4
-	WORD $0x4e61cc44 // FMLA V1, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-l2825:
-	JMP l2826
-l2823:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e60dc44 // FMUL V0, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	WORD $0x6e61dc44 // FMUL V1, V2, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-l2826:
-	JMP l2827
-l2822:
-	TBZ $1, R4, l2828
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F4
-	WORD $0x4e60d484 // FADD V0, V4, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F4
-	WORD $0x4e61d484 // FADD V1, V4, V4
-	FMOVQ F4, 0(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2829
-l2828:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	ADD R4, R12
-	FMOVQ F1, 0(R12)
-	ADD R4, R12
-l2829:
-l2827:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l2815
-	RET
-
-TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-l2830:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l2831
-l2832:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V4.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcc80 // FMLA V31, V4, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcc81 // FMLA V31, V4, V1
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l2832
-l2831:
-	CBZ R2, l2833
-l2834:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V5.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcca2 // FMLA V31, V5, V2
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcca3 // FMLA V31, V5, V3
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l2834
-l2833:
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-	CBZ R4, l2835
-l2836:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V4.D2]
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V5.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F6
-	WORD $0x4e66cc80 // FMLA V6, V4, V0
-	WORD $0x4e66cca2 // FMLA V6, V5, V2
-	FMOVQ 16(R7), F6
-	WORD $0x4e66cc81 // FMLA V6, V4, V1
-	WORD $0x4e66cca3 // FMLA V6, V5, V3
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l2836
-l2835:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2837
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l2838
-	TBZ $2, R4, l2839
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V5.D2]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdca6 // FMUL V31, V5, V6
-	WORD $0x4e60cc86 // FMLA V0, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdca6 // FMUL V31, V5, V6
-	WORD $0x4e61cc86 // FMLA V1, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdca6 // FMUL V31, V5, V6
-	WORD $0x4e62cc86 // FMLA V2, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdca6 // FMUL V31, V5, V6
-	WORD $0x4e63cc86 // FMLA V3, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2840
-l2839:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F6
-	WORD $0x4e60cc86 // FMLA V0, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e61cc86 // FMLA V1, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F6
-	WORD $0x4e62cc86 // FMLA V2, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e63cc86 // FMLA V3, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-l2840:
-	JMP l2841
-l2838:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e60dc86 // FMUL V0, V4, V6
-	FMOVQ F6, 0(R12)
-	WORD $0x6e61dc86 // FMUL V1, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	WORD $0x6e62dc86 // FMUL V2, V4, V6
-	FMOVQ F6, 0(R12)
-	WORD $0x6e63dc86 // FMUL V3, V4, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-l2841:
-	JMP l2842
-l2837:
-	TBZ $1, R4, l2843
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F6
-	WORD $0x4e60d4c6 // FADD V0, V6, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e61d4c6 // FADD V1, V6, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F6
-	WORD $0x4e62d4c6 // FADD V2, V6, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e63d4c6 // FADD V3, V6, V6
-	FMOVQ F6, 16(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2844
-l2843:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	ADD R4, R12
-	FMOVQ F2, 0(R12)
-	FMOVQ F3, 16(R12)
-	ADD R4, R12
-l2844:
-l2842:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l2830
-	RET
-
-TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-l2845:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l2846
-l2847:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V6.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fccc0 // FMLA V31, V6, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fccc1 // FMLA V31, V6, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fccc2 // FMLA V31, V6, V2
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l2847
-l2846:
-	CBZ R2, l2848
-l2849:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V7.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcce3 // FMLA V31, V7, V3
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcce4 // FMLA V31, V7, V4
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fcce5 // FMLA V31, V7, V5
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l2849
-l2848:
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-	CBZ R4, l2850
-l2851:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V6.D2]
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V7.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F8
-	WORD $0x4e68ccc0 // FMLA V8, V6, V0
-	WORD $0x4e68cce3 // FMLA V8, V7, V3
-	FMOVQ 16(R7), F8
-	WORD $0x4e68ccc1 // FMLA V8, V6, V1
-	WORD $0x4e68cce4 // FMLA V8, V7, V4
-	FMOVQ 32(R7), F8
-	WORD $0x4e68ccc2 // FMLA V8, V6, V2
-	WORD $0x4e68cce5 // FMLA V8, V7, V5
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l2851
-l2850:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2852
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l2853
-	TBZ $2, R4, l2854
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdce8 // FMUL V31, V7, V8
-	WORD $0x4e60ccc8 // FMLA V0, V6, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdce8 // FMUL V31, V7, V8
-	WORD $0x4e61ccc8 // FMLA V1, V6, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdce8 // FMUL V31, V7, V8
-	WORD $0x4e62ccc8 // FMLA V2, V6, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdce8 // FMUL V31, V7, V8
-	WORD $0x4e63ccc8 // FMLA V3, V6, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdce8 // FMUL V31, V7, V8
-	WORD $0x4e64ccc8 // FMLA V4, V6, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdce8 // FMUL V31, V7, V8
-	WORD $0x4e65ccc8 // FMLA V5, V6, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2855
-l2854:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F8
-	WORD $0x4e60ccc8 // FMLA V0, V6, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F8
-	WORD $0x4e61ccc8 // FMLA V1, V6, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F8
-	WORD $0x4e62ccc8 // FMLA V2, V6, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F8
-	WORD $0x4e63ccc8 // FMLA V3, V6, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F8
-	WORD $0x4e64ccc8 // FMLA V4, V6, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F8
-	WORD $0x4e65ccc8 // FMLA V5, V6, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	ADD R10, R13
-l2855:
-	JMP l2856
-l2853:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e60dcc8 // FMUL V0, V6, V8
-	FMOVQ F8, 0(R12)
-	WORD $0x6e61dcc8 // FMUL V1, V6, V8
-	FMOVQ F8, 16(R12)
-	WORD $0x6e62dcc8 // FMUL V2, V6, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	WORD $0x6e63dcc8 // FMUL V3, V6, V8
-	FMOVQ F8, 0(R12)
-	WORD $0x6e64dcc8 // FMUL V4, V6, V8
-	FMOVQ F8, 16(R12)
-	WORD $0x6e65dcc8 // FMUL V5, V6, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-l2856:
-	JMP l2857
-l2852:
-	TBZ $1, R4, l2858
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F8
-	WORD $0x4e60d508 // FADD V0, V8, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F8
-	WORD $0x4e61d508 // FADD V1, V8, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F8
-	WORD $0x4e62d508 // FADD V2, V8, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F8
-	WORD $0x4e63d508 // FADD V3, V8, V8
-	FMOVQ F8, 0(R12)
-	FMOVQ 16(R13), F8
-	WORD $0x4e64d508 // FADD V4, V8, V8
-	FMOVQ F8, 16(R12)
-	FMOVQ 32(R13), F8
-	WORD $0x4e65d508 // FADD V5, V8, V8
-	FMOVQ F8, 32(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2859
-l2858:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	ADD R4, R12
-	FMOVQ F3, 0(R12)
-	FMOVQ F4, 16(R12)
-	FMOVQ F5, 32(R12)
-	ADD R4, R12
-l2859:
-l2857:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l2845
-	RET
-
-TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-l2860:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l2861
-l2862:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V8.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcd00 // FMLA V31, V8, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcd01 // FMLA V31, V8, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fcd02 // FMLA V31, V8, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fcd03 // FMLA V31, V8, V3
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l2862
-l2861:
-	CBZ R2, l2863
-l2864:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V9.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcd24 // FMLA V31, V9, V4
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcd25 // FMLA V31, V9, V5
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fcd26 // FMLA V31, V9, V6
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fcd27 // FMLA V31, V9, V7
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l2864
-l2863:
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-	CBZ R4, l2865
-l2866:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V8.D2]
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V9.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F10
-	WORD $0x4e6acd00 // FMLA V10, V8, V0
-	WORD $0x4e6acd24 // FMLA V10, V9, V4
-	FMOVQ 16(R7), F10
-	WORD $0x4e6acd01 // FMLA V10, V8, V1
-	WORD $0x4e6acd25 // FMLA V10, V9, V5
-	FMOVQ 32(R7), F10
-	WORD $0x4e6acd02 // FMLA V10, V8, V2
-	WORD $0x4e6acd26 // FMLA V10, V9, V6
-	FMOVQ 48(R7), F10
-	WORD $0x4e6acd03 // FMLA V10, V8, V3
-	WORD $0x4e6acd27 // FMLA V10, V9, V7
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l2866
-l2865:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2867
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l2868
-	TBZ $2, R4, l2869
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e60cd0a // FMLA V0, V8, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e61cd0a // FMLA V1, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e62cd0a // FMLA V2, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e63cd0a // FMLA V3, V8, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e64cd0a // FMLA V4, V8, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e65cd0a // FMLA V5, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e66cd0a // FMLA V6, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e67cd0a // FMLA V7, V8, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2870
-l2869:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F10
-	WORD $0x4e60cd0a // FMLA V0, V8, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e61cd0a // FMLA V1, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e62cd0a // FMLA V2, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e63cd0a // FMLA V3, V8, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F10
-	WORD $0x4e64cd0a // FMLA V4, V8, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e65cd0a // FMLA V5, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e66cd0a // FMLA V6, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e67cd0a // FMLA V7, V8, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	ADD R10, R13
-l2870:
-	JMP l2871
-l2868:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e60dd0a // FMUL V0, V8, V10
-	FMOVQ F10, 0(R12)
-	WORD $0x6e61dd0a // FMUL V1, V8, V10
-	FMOVQ F10, 16(R12)
-	WORD $0x6e62dd0a // FMUL V2, V8, V10
-	FMOVQ F10, 32(R12)
-	WORD $0x6e63dd0a // FMUL V3, V8, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	WORD $0x6e64dd0a // FMUL V4, V8, V10
-	FMOVQ F10, 0(R12)
-	WORD $0x6e65dd0a // FMUL V5, V8, V10
-	FMOVQ F10, 16(R12)
-	WORD $0x6e66dd0a // FMUL V6, V8, V10
-	FMOVQ F10, 32(R12)
-	WORD $0x6e67dd0a // FMUL V7, V8, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-l2871:
-	JMP l2872
-l2867:
-	TBZ $1, R4, l2873
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F10
-	WORD $0x4e60d54a // FADD V0, V10, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e61d54a // FADD V1, V10, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e62d54a // FADD V2, V10, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e63d54a // FADD V3, V10, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F10
-	WORD $0x4e64d54a // FADD V4, V10, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e65d54a // FADD V5, V10, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e66d54a // FADD V6, V10, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e67d54a // FADD V7, V10, V10
-	FMOVQ F10, 48(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2874
-l2873:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	ADD R4, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F7, 48(R12)
-	ADD R4, R12
-l2874:
-l2872:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l2860
-	RET
-
-TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-l2875:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l2876
-l2877:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V10.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcd40 // FMLA V31, V10, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcd41 // FMLA V31, V10, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fcd42 // FMLA V31, V10, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fcd43 // FMLA V31, V10, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fcd44 // FMLA V31, V10, V4
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l2877
-l2876:
-	CBZ R2, l2878
-l2879:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V11.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcd65 // FMLA V31, V11, V5
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcd66 // FMLA V31, V11, V6
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fcd67 // FMLA V31, V11, V7
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fcd68 // FMLA V31, V11, V8
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fcd69 // FMLA V31, V11, V9
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l2879
-l2878:
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-	CBZ R4, l2880
-l2881:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V10.D2]
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V11.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4e6ccd40 // FMLA V12, V10, V0
-	WORD $0x4e6ccd65 // FMLA V12, V11, V5
-	FMOVQ 16(R7), F12
-	WORD $0x4e6ccd41 // FMLA V12, V10, V1
-	WORD $0x4e6ccd66 // FMLA V12, V11, V6
-	FMOVQ 32(R7), F12
-	WORD $0x4e6ccd42 // FMLA V12, V10, V2
-	WORD $0x4e6ccd67 // FMLA V12, V11, V7
-	FMOVQ 48(R7), F12
-	WORD $0x4e6ccd43 // FMLA V12, V10, V3
-	WORD $0x4e6ccd68 // FMLA V12, V11, V8
-	FMOVQ 64(R7), F12
-	WORD $0x4e6ccd44 // FMLA V12, V10, V4
-	WORD $0x4e6ccd69 // FMLA V12, V11, V9
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l2881
-l2880:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2882
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l2883
-	TBZ $2, R4, l2884
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V11.D2]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e60cd4c // FMLA V0, V10, V12
-	FMOVQ F12, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e61cd4c // FMLA V1, V10, V12
-	FMOVQ F12, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e62cd4c // FMLA V2, V10, V12
-	FMOVQ F12, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e63cd4c // FMLA V3, V10, V12
-	FMOVQ F12, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e64cd4c // FMLA V4, V10, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e65cd4c // FMLA V5, V10, V12
-	FMOVQ F12, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e66cd4c // FMLA V6, V10, V12
-	FMOVQ F12, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e67cd4c // FMLA V7, V10, V12
-	FMOVQ F12, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e68cd4c // FMLA V8, V10, V12
-	FMOVQ F12, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e69cd4c // FMLA V9, V10, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2885
-l2884:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F12
-	WORD $0x4e60cd4c // FMLA V0, V10, V12
-	FMOVQ F12, 0(R12)
-	FMOVQ 16(R13), F12
-	WORD $0x4e61cd4c // FMLA V1, V10, V12
-	FMOVQ F12, 16(R12)
-	FMOVQ 32(R13), F12
-	WORD $0x4e62cd4c // FMLA V2, V10, V12
-	FMOVQ F12, 32(R12)
-	FMOVQ 48(R13), F12
-	WORD $0x4e63cd4c // FMLA V3, V10, V12
-	FMOVQ F12, 48(R12)
-	FMOVQ 64(R13), F12
-	WORD $0x4e64cd4c // FMLA V4, V10, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F12
-	WORD $0x4e65cd4c // FMLA V5, V10, V12
-	FMOVQ F12, 0(R12)
-	FMOVQ 16(R13), F12
-	WORD $0x4e66cd4c // FMLA V6, V10, V12
-	FMOVQ F12, 16(R12)
-	FMOVQ 32(R13), F12
-	WORD $0x4e67cd4c // FMLA V7, V10, V12
-	FMOVQ F12, 32(R12)
-	FMOVQ 48(R13), F12
-	WORD $0x4e68cd4c // FMLA V8, V10, V12
-	FMOVQ F12, 48(R12)
-	FMOVQ 64(R13), F12
-	WORD $0x4e69cd4c // FMLA V9, V10, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	ADD R10, R13
-l2885:
-	JMP l2886
-l2883:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e60dd4c // FMUL V0, V10, V12
-	FMOVQ F12, 0(R12)
-	WORD $0x6e61dd4c // FMUL V1, V10, V12
-	FMOVQ F12, 16(R12)
-	WORD $0x6e62dd4c // FMUL V2, V10, V12
-	FMOVQ F12, 32(R12)
-	WORD $0x6e63dd4c // FMUL V3, V10, V12
-	FMOVQ F12, 48(R12)
-	WORD $0x6e64dd4c // FMUL V4, V10, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	WORD $0x6e65dd4c // FMUL V5, V10, V12
-	FMOVQ F12, 0(R12)
-	WORD $0x6e66dd4c // FMUL V6, V10, V12
-	FMOVQ F12, 16(R12)
-	WORD $0x6e67dd4c // FMUL V7, V10, V12
-	FMOVQ F12, 32(R12)
-	WORD $0x6e68dd4c // FMUL V8, V10, V12
-	FMOVQ F12, 48(R12)
-	WORD $0x6e69dd4c // FMUL V9, V10, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-l2886:
-	JMP l2887
-l2882:
-	TBZ $1, R4, l2888
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F12
-	WORD $0x4e60d58c // FADD V0, V12, V12
-	FMOVQ F12, 0(R12)
-	FMOVQ 16(R13), F12
-	WORD $0x4e61d58c // FADD V1, V12, V12
-	FMOVQ F12, 16(R12)
-	FMOVQ 32(R13), F12
-	WORD $0x4e62d58c // FADD V2, V12, V12
-	FMOVQ F12, 32(R12)
-	FMOVQ 48(R13), F12
-	WORD $0x4e63d58c // FADD V3, V12, V12
-	FMOVQ F12, 48(R12)
-	FMOVQ 64(R13), F12
-	WORD $0x4e64d58c // FADD V4, V12, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F12
-	WORD $0x4e65d58c // FADD V5, V12, V12
-	FMOVQ F12, 0(R12)
-	FMOVQ 16(R13), F12
-	WORD $0x4e66d58c // FADD V6, V12, V12
-	FMOVQ F12, 16(R12)
-	FMOVQ 32(R13), F12
-	WORD $0x4e67d58c // FADD V7, V12, V12
-	FMOVQ F12, 32(R12)
-	FMOVQ 48(R13), F12
-	WORD $0x4e68d58c // FADD V8, V12, V12
-	FMOVQ F12, 48(R12)
-	FMOVQ 64(R13), F12
-	WORD $0x4e69d58c // FADD V9, V12, V12
-	FMOVQ F12, 64(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2889
-l2888:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	ADD R4, R12
-	FMOVQ F5, 0(R12)
-	FMOVQ F6, 16(R12)
-	FMOVQ F7, 32(R12)
-	FMOVQ F8, 48(R12)
-	FMOVQ F9, 64(R12)
-	ADD R4, R12
-l2889:
-l2887:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l2875
-	RET
-
-TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-l2890:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l2891
-l2892:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V12.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcd80 // FMLA V31, V12, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcd81 // FMLA V31, V12, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fcd82 // FMLA V31, V12, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fcd83 // FMLA V31, V12, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fcd84 // FMLA V31, V12, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fcd85 // FMLA V31, V12, V5
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l2892
-l2891:
-	CBZ R2, l2893
-l2894:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V13.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcda6 // FMLA V31, V13, V6
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcda7 // FMLA V31, V13, V7
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fcda8 // FMLA V31, V13, V8
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fcda9 // FMLA V31, V13, V9
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fcdaa // FMLA V31, V13, V10
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fcdab // FMLA V31, V13, V11
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l2894
-l2893:
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-	CBZ R4, l2895
-l2896:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V12.D2]
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V13.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F14
-	WORD $0x4e6ecd80 // FMLA V14, V12, V0
-	WORD $0x4e6ecda6 // FMLA V14, V13, V6
-	FMOVQ 16(R7), F14
-	WORD $0x4e6ecd81 // FMLA V14, V12, V1
-	WORD $0x4e6ecda7 // FMLA V14, V13, V7
-	FMOVQ 32(R7), F14
-	WORD $0x4e6ecd82 // FMLA V14, V12, V2
-	WORD $0x4e6ecda8 // FMLA V14, V13, V8
-	FMOVQ 48(R7), F14
-	WORD $0x4e6ecd83 // FMLA V14, V12, V3
-	WORD $0x4e6ecda9 // FMLA V14, V13, V9
-	FMOVQ 64(R7), F14
-	WORD $0x4e6ecd84 // FMLA V14, V12, V4
-	WORD $0x4e6ecdaa // FMLA V14, V13, V10
-	FMOVQ 80(R7), F14
-	WORD $0x4e6ecd85 // FMLA V14, V12, V5
-	WORD $0x4e6ecdab // FMLA V14, V13, V11
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l2896
-l2895:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2897
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l2898
-	TBZ $2, R4, l2899
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V13.D2]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e60cd8e // FMLA V0, V12, V14
-	FMOVQ F14, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e61cd8e // FMLA V1, V12, V14
-	FMOVQ F14, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e62cd8e // FMLA V2, V12, V14
-	FMOVQ F14, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e63cd8e // FMLA V3, V12, V14
-	FMOVQ F14, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e64cd8e // FMLA V4, V12, V14
-	FMOVQ F14, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e65cd8e // FMLA V5, V12, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e66cd8e // FMLA V6, V12, V14
-	FMOVQ F14, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e67cd8e // FMLA V7, V12, V14
-	FMOVQ F14, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e68cd8e // FMLA V8, V12, V14
-	FMOVQ F14, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e69cd8e // FMLA V9, V12, V14
-	FMOVQ F14, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e6acd8e // FMLA V10, V12, V14
-	FMOVQ F14, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e6bcd8e // FMLA V11, V12, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2900
-l2899:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F14
-	WORD $0x4e60cd8e // FMLA V0, V12, V14
-	FMOVQ F14, 0(R12)
-	FMOVQ 16(R13), F14
-	WORD $0x4e61cd8e // FMLA V1, V12, V14
-	FMOVQ F14, 16(R12)
-	FMOVQ 32(R13), F14
-	WORD $0x4e62cd8e // FMLA V2, V12, V14
-	FMOVQ F14, 32(R12)
-	FMOVQ 48(R13), F14
-	WORD $0x4e63cd8e // FMLA V3, V12, V14
-	FMOVQ F14, 48(R12)
-	FMOVQ 64(R13), F14
-	WORD $0x4e64cd8e // FMLA V4, V12, V14
-	FMOVQ F14, 64(R12)
-	FMOVQ 80(R13), F14
-	WORD $0x4e65cd8e // FMLA V5, V12, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e66cd8e // FMLA V6, V12, V14
-	FMOVQ F14, 0(R12)
-	FMOVQ 16(R13), F14
-	WORD $0x4e67cd8e // FMLA V7, V12, V14
-	FMOVQ F14, 16(R12)
-	FMOVQ 32(R13), F14
-	WORD $0x4e68cd8e // FMLA V8, V12, V14
-	FMOVQ F14, 32(R12)
-	FMOVQ 48(R13), F14
-	WORD $0x4e69cd8e // FMLA V9, V12, V14
-	FMOVQ F14, 48(R12)
-	FMOVQ 64(R13), F14
-	WORD $0x4e6acd8e // FMLA V10, V12, V14
-	FMOVQ F14, 64(R12)
-	FMOVQ 80(R13), F14
-	WORD $0x4e6bcd8e // FMLA V11, V12, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	ADD R10, R13
-l2900:
-	JMP l2901
-l2898:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e60dd8e // FMUL V0, V12, V14
-	FMOVQ F14, 0(R12)
-	WORD $0x6e61dd8e // FMUL V1, V12, V14
-	FMOVQ F14, 16(R12)
-	WORD $0x6e62dd8e // FMUL V2, V12, V14
-	FMOVQ F14, 32(R12)
-	WORD $0x6e63dd8e // FMUL V3, V12, V14
-	FMOVQ F14, 48(R12)
-	WORD $0x6e64dd8e // FMUL V4, V12, V14
-	FMOVQ F14, 64(R12)
-	WORD $0x6e65dd8e // FMUL V5, V12, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	WORD $0x6e66dd8e // FMUL V6, V12, V14
-	FMOVQ F14, 0(R12)
-	WORD $0x6e67dd8e // FMUL V7, V12, V14
-	FMOVQ F14, 16(R12)
-	WORD $0x6e68dd8e // FMUL V8, V12, V14
-	FMOVQ F14, 32(R12)
-	WORD $0x6e69dd8e // FMUL V9, V12, V14
-	FMOVQ F14, 48(R12)
-	WORD $0x6e6add8e // FMUL V10, V12, V14
-	FMOVQ F14, 64(R12)
-	WORD $0x6e6bdd8e // FMUL V11, V12, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-l2901:
-	JMP l2902
-l2897:
-	TBZ $1, R4, l2903
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F14
-	WORD $0x4e60d5ce // FADD V0, V14, V14
-	FMOVQ F14, 0(R12)
-	FMOVQ 16(R13), F14
-	WORD $0x4e61d5ce // FADD V1, V14, V14
-	FMOVQ F14, 16(R12)
-	FMOVQ 32(R13), F14
-	WORD $0x4e62d5ce // FADD V2, V14, V14
-	FMOVQ F14, 32(R12)
-	FMOVQ 48(R13), F14
-	WORD $0x4e63d5ce // FADD V3, V14, V14
-	FMOVQ F14, 48(R12)
-	FMOVQ 64(R13), F14
-	WORD $0x4e64d5ce // FADD V4, V14, V14
-	FMOVQ F14, 64(R12)
-	FMOVQ 80(R13), F14
-	WORD $0x4e65d5ce // FADD V5, V14, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e66d5ce // FADD V6, V14, V14
-	FMOVQ F14, 0(R12)
-	FMOVQ 16(R13), F14
-	WORD $0x4e67d5ce // FADD V7, V14, V14
-	FMOVQ F14, 16(R12)
-	FMOVQ 32(R13), F14
-	WORD $0x4e68d5ce // FADD V8, V14, V14
-	FMOVQ F14, 32(R12)
-	FMOVQ 48(R13), F14
-	WORD $0x4e69d5ce // FADD V9, V14, V14
-	FMOVQ F14, 48(R12)
-	FMOVQ 64(R13), F14
-	WORD $0x4e6ad5ce // FADD V10, V14, V14
-	FMOVQ F14, 64(R12)
-	FMOVQ 80(R13), F14
-	WORD $0x4e6bd5ce // FADD V11, V14, V14
-	FMOVQ F14, 80(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2904
-l2903:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	ADD R4, R12
-	FMOVQ F6, 0(R12)
-	FMOVQ F7, 16(R12)
-	FMOVQ F8, 32(R12)
-	FMOVQ F9, 48(R12)
-	FMOVQ F10, 64(R12)
-	FMOVQ F11, 80(R12)
-	ADD R4, R12
-l2904:
-l2902:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l2890
-	RET
-
-TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-l2905:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l2906
-l2907:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V14.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcdc0 // FMLA V31, V14, V0
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcdc1 // FMLA V31, V14, V1
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fcdc2 // FMLA V31, V14, V2
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fcdc3 // FMLA V31, V14, V3
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fcdc4 // FMLA V31, V14, V4
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fcdc5 // FMLA V31, V14, V5
-	FMOVQ 96(R7), F31
-	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
-	SUB $1, R1, R19
-	ANDS R19, R1
-	BNE l2907
-l2906:
-	CBZ R2, l2908
-l2909:
-	RBIT R2, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V15.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F31
-	WORD $0x4e7fcde7 // FMLA V31, V15, V7
-	FMOVQ 16(R7), F31
-	WORD $0x4e7fcde8 // FMLA V31, V15, V8
-	FMOVQ 32(R7), F31
-	WORD $0x4e7fcde9 // FMLA V31, V15, V9
-	FMOVQ 48(R7), F31
-	WORD $0x4e7fcdea // FMLA V31, V15, V10
-	FMOVQ 64(R7), F31
-	WORD $0x4e7fcdeb // FMLA V31, V15, V11
-	FMOVQ 80(R7), F31
-	WORD $0x4e7fcdec // FMLA V31, V15, V12
-	FMOVQ 96(R7), F31
-	WORD $0x4e7fcded // FMLA V31, V15, V13
-	SUB $1, R2, R19
-	ANDS R19, R2
-	BNE l2909
-l2908:
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-	CBZ R4, l2910
-l2911:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	VLD1R (R19), [V14.D2]
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
-	VLD1R (R19), [V15.D2]
-	MUL R11, R7
-	ADD R8, R7
-	FMOVQ 0(R7), F16
-	WORD $0x4e70cdc0 // FMLA V16, V14, V0
-	WORD $0x4e70cde7 // FMLA V16, V15, V7
-	FMOVQ 16(R7), F16
-	WORD $0x4e70cdc1 // FMLA V16, V14, V1
-	WORD $0x4e70cde8 // FMLA V16, V15, V8
-	FMOVQ 32(R7), F16
-	WORD $0x4e70cdc2 // FMLA V16, V14, V2
-	WORD $0x4e70cde9 // FMLA V16, V15, V9
-	FMOVQ 48(R7), F16
-	WORD $0x4e70cdc3 // FMLA V16, V14, V3
-	WORD $0x4e70cdea // FMLA V16, V15, V10
-	FMOVQ 64(R7), F16
-	WORD $0x4e70cdc4 // FMLA V16, V14, V4
-	WORD $0x4e70cdeb // FMLA V16, V15, V11
-	FMOVQ 80(R7), F16
-	WORD $0x4e70cdc5 // FMLA V16, V14, V5
-	WORD $0x4e70cdec // FMLA V16, V15, V12
-	FMOVQ 96(R7), F16
-	WORD $0x4e70cdc6 // FMLA V16, V14, V6
-	WORD $0x4e70cded // FMLA V16, V15, V13
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l2911
-l2910:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2912
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l2913
-	TBZ $2, R4, l2914
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V15.D2]
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e60cdd0 // FMLA V0, V14, V16
-	FMOVQ F16, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e61cdd0 // FMLA V1, V14, V16
-	FMOVQ F16, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e62cdd0 // FMLA V2, V14, V16
-	FMOVQ F16, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e63cdd0 // FMLA V3, V14, V16
-	FMOVQ F16, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e64cdd0 // FMLA V4, V14, V16
-	FMOVQ F16, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e65cdd0 // FMLA V5, V14, V16
-	FMOVQ F16, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e66cdd0 // FMLA V6, V14, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e67cdd0 // FMLA V7, V14, V16
-	FMOVQ F16, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e68cdd0 // FMLA V8, V14, V16
-	FMOVQ F16, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e69cdd0 // FMLA V9, V14, V16
-	FMOVQ F16, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e6acdd0 // FMLA V10, V14, V16
-	FMOVQ F16, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e6bcdd0 // FMLA V11, V14, V16
-	FMOVQ F16, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e6ccdd0 // FMLA V12, V14, V16
-	FMOVQ F16, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fddf0 // FMUL V31, V15, V16
-	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2915
-l2914:
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F16
-	WORD $0x4e60cdd0 // FMLA V0, V14, V16
-	FMOVQ F16, 0(R12)
-	FMOVQ 16(R13), F16
-	WORD $0x4e61cdd0 // FMLA V1, V14, V16
-	FMOVQ F16, 16(R12)
-	FMOVQ 32(R13), F16
-	WORD $0x4e62cdd0 // FMLA V2, V14, V16
-	FMOVQ F16, 32(R12)
-	FMOVQ 48(R13), F16
-	WORD $0x4e63cdd0 // FMLA V3, V14, V16
-	FMOVQ F16, 48(R12)
-	FMOVQ 64(R13), F16
-	WORD $0x4e64cdd0 // FMLA V4, V14, V16
-	FMOVQ F16, 64(R12)
-	FMOVQ 80(R13), F16
-	WORD $0x4e65cdd0 // FMLA V5, V14, V16
-	FMOVQ F16, 80(R12)
-	FMOVQ 96(R13), F16
-	WORD $0x4e66cdd0 // FMLA V6, V14, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e67cdd0 // FMLA V7, V14, V16
-	FMOVQ F16, 0(R12)
-	FMOVQ 16(R13), F16
-	WORD $0x4e68cdd0 // FMLA V8, V14, V16
-	FMOVQ F16, 16(R12)
-	FMOVQ 32(R13), F16
-	WORD $0x4e69cdd0 // FMLA V9, V14, V16
-	FMOVQ F16, 32(R12)
-	FMOVQ 48(R13), F16
-	WORD $0x4e6acdd0 // FMLA V10, V14, V16
-	FMOVQ F16, 48(R12)
-	FMOVQ 64(R13), F16
-	WORD $0x4e6bcdd0 // FMLA V11, V14, V16
-	FMOVQ F16, 64(R12)
-	FMOVQ 80(R13), F16
-	WORD $0x4e6ccdd0 // FMLA V12, V14, V16
-	FMOVQ F16, 80(R12)
-	FMOVQ 96(R13), F16
-	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	ADD R10, R13
-l2915:
-	JMP l2916
-l2913:
-	MOVD (step_c+operand_row)(R0), R4
-	WORD $0x6e60ddd0 // FMUL V0, V14, V16
-	FMOVQ F16, 0(R12)
-	WORD $0x6e61ddd0 // FMUL V1, V14, V16
-	FMOVQ F16, 16(R12)
-	WORD $0x6e62ddd0 // FMUL V2, V14, V16
-	FMOVQ F16, 32(R12)
-	WORD $0x6e63ddd0 // FMUL V3, V14, V16
-	FMOVQ F16, 48(R12)
-	WORD $0x6e64ddd0 // FMUL V4, V14, V16
-	FMOVQ F16, 64(R12)
-	WORD $0x6e65ddd0 // FMUL V5, V14, V16
-	FMOVQ F16, 80(R12)
-	WORD $0x6e66ddd0 // FMUL V6, V14, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	WORD $0x6e67ddd0 // FMUL V7, V14, V16
-	FMOVQ F16, 0(R12)
-	WORD $0x6e68ddd0 // FMUL V8, V14, V16
-	FMOVQ F16, 16(R12)
-	WORD $0x6e69ddd0 // FMUL V9, V14, V16
-	FMOVQ F16, 32(R12)
-	WORD $0x6e6addd0 // FMUL V10, V14, V16
-	FMOVQ F16, 48(R12)
-	WORD $0x6e6bddd0 // FMUL V11, V14, V16
-	FMOVQ F16, 64(R12)
-	WORD $0x6e6cddd0 // FMUL V12, V14, V16
-	FMOVQ F16, 80(R12)
-	WORD $0x6e6dddd0 // FMUL V13, V14, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-l2916:
-	JMP l2917
-l2912:
-	TBZ $1, R4, l2918
-	MOVD (step_c+operand_row)(R0), R4
-	MOVD (step_d+operand_row)(R0), R10
-	FMOVQ 0(R13), F16
-	WORD $0x4e60d610 // FADD V0, V16, V16
-	FMOVQ F16, 0(R12)
-	FMOVQ 16(R13), F16
-	WORD $0x4e61d610 // FADD V1, V16, V16
-	FMOVQ F16, 16(R12)
-	FMOVQ 32(R13), F16
-	WORD $0x4e62d610 // FADD V2, V16, V16
-	FMOVQ F16, 32(R12)
-	FMOVQ 48(R13), F16
-	WORD $0x4e63d610 // FADD V3, V16, V16
-	FMOVQ F16, 48(R12)
-	FMOVQ 64(R13), F16
-	WORD $0x4e64d610 // FADD V4, V16, V16
-	FMOVQ F16, 64(R12)
-	FMOVQ 80(R13), F16
-	WORD $0x4e65d610 // FADD V5, V16, V16
-	FMOVQ F16, 80(R12)
-	FMOVQ 96(R13), F16
-	WORD $0x4e66d610 // FADD V6, V16, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	ADD R10, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e67d610 // FADD V7, V16, V16
-	FMOVQ F16, 0(R12)
-	FMOVQ 16(R13), F16
-	WORD $0x4e68d610 // FADD V8, V16, V16
-	FMOVQ F16, 16(R12)
-	FMOVQ 32(R13), F16
-	WORD $0x4e69d610 // FADD V9, V16, V16
-	FMOVQ F16, 32(R12)
-	FMOVQ 48(R13), F16
-	WORD $0x4e6ad610 // FADD V10, V16, V16
-	FMOVQ F16, 48(R12)
-	FMOVQ 64(R13), F16
-	WORD $0x4e6bd610 // FADD V11, V16, V16
-	FMOVQ F16, 64(R12)
-	FMOVQ 80(R13), F16
-	WORD $0x4e6cd610 // FADD V12, V16, V16
-	FMOVQ F16, 80(R12)
-	FMOVQ 96(R13), F16
-	WORD $0x4e6dd610 // FADD V13, V16, V16
-	FMOVQ F16, 96(R12)
-	ADD R4, R12
-	ADD R10, R13
-	JMP l2919
-l2918:
-	MOVD (step_c+operand_row)(R0), R4
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	FMOVQ F4, 64(R12)
-	FMOVQ F5, 80(R12)
-	FMOVQ F6, 96(R12)
-	ADD R4, R12
-	FMOVQ F7, 0(R12)
-	FMOVQ F8, 16(R12)
-	FMOVQ F9, 32(R12)
-	FMOVQ F10, 48(R12)
-	FMOVQ F11, 64(R12)
-	FMOVQ F12, 80(R12)
-	FMOVQ F13, 96(R12)
-	ADD R4, R12
-l2919:
-l2917:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	SUBS $1, R3
-	BNE l2905
-	RET
-
-TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R9
-	MOVD (step_b+operand_data)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_c+operand_data)(R0), R12
-	MOVD (step_d+operand_data)(R0), R13
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-	MOVD 0(R6), R1
-	MOVD 8(R6), R2
-	ADD $16, R6
-l2920:
-	MOVD R1, R4
-	AND R2, R4
-	BIC R4, R1
-	BIC R4, R2
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l2921
-l2922:
-	RBIT R1, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
 	VLD1R (R19), [V16.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -50569,16 +46887,13 @@ l2922:
 	WORD $0x4e7fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2922
-l2921:
-	CBZ R2, l2923
-l2924:
+	BNE l2802
+l2801:
+	CBZ R2, l2803
+l2804:
 	RBIT R2, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V17.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -50600,21 +46915,18 @@ l2924:
 	WORD $0x4e7fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2924
-l2923:
+	BNE l2804
+l2803:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2925
-l2926:
+	CBZ R4, l2805
+l2806:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<3, R5, R19
 	VLD1R (R19), [V16.D2]
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V17.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -50644,14 +46956,14 @@ l2926:
 	WORD $0x4e72ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2926
-l2925:
+	BNE l2806
+l2805:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2927
+	TBZ $0, R4, l2807
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l2928
-	TBZ $2, R4, l2929
+	TBZ $1, R4, l2808
+	TBZ $2, R4, l2809
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -50724,8 +47036,8 @@ l2925:
 	FMOVQ F18, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2930
-l2929:
+	JMP l2810
+l2809:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -50780,9 +47092,9 @@ l2929:
 	FMOVQ F18, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2930:
-	JMP l2931
-l2928:
+l2810:
+	JMP l2811
+l2808:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -50818,10 +47130,10 @@ l2928:
 	WORD $0x6e6fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 112(R12)
 	ADD R4, R12
-l2931:
-	JMP l2932
-l2927:
-	TBZ $1, R4, l2933
+l2811:
+	JMP l2812
+l2807:
+	TBZ $1, R4, l2813
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
@@ -50876,8 +47188,8 @@ l2927:
 	FMOVQ F18, 112(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2934
-l2933:
+	JMP l2814
+l2813:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -50897,17 +47209,17 @@ l2933:
 	FMOVQ F14, 96(R12)
 	FMOVQ F15, 112(R12)
 	ADD R4, R12
-l2934:
-l2932:
+l2814:
+l2812:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2920
+	BNE l2800
 	RET
 
-TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_b+operand_data)(R0), R8
@@ -50919,7 +47231,10 @@ TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2935:
+l2815:
+	MOVD R5, R9
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -50942,13 +47257,11 @@ l2935:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l2936
-l2937:
+	CBZ R1, l2816
+l2817:
 	RBIT R1, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<3, R5, R19
 	VLD1R (R19), [V18.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -50972,16 +47285,13 @@ l2937:
 	WORD $0x4e7fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2937
-l2936:
-	CBZ R2, l2938
-l2939:
+	BNE l2817
+l2816:
+	CBZ R2, l2818
+l2819:
 	RBIT R2, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V19.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -51005,21 +47315,18 @@ l2939:
 	WORD $0x4e7fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2939
-l2938:
+	BNE l2819
+l2818:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2940
-l2941:
+	CBZ R4, l2820
+l2821:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<3, R5, R19
 	VLD1R (R19), [V18.D2]
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V19.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -51052,14 +47359,14 @@ l2941:
 	WORD $0x4e74ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2941
-l2940:
+	BNE l2821
+l2820:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2942
+	TBZ $0, R4, l2822
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l2943
-	TBZ $2, R4, l2944
+	TBZ $1, R4, l2823
+	TBZ $2, R4, l2824
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -51140,8 +47447,8 @@ l2940:
 	FMOVQ F20, 128(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2945
-l2944:
+	JMP l2825
+l2824:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
@@ -51202,9 +47509,9 @@ l2944:
 	FMOVQ F20, 128(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2945:
-	JMP l2946
-l2943:
+l2825:
+	JMP l2826
+l2823:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -51244,10 +47551,10 @@ l2943:
 	WORD $0x6e71de54 // FMUL V17, V18, V20
 	FMOVQ F20, 128(R12)
 	ADD R4, R12
-l2946:
-	JMP l2947
-l2942:
-	TBZ $1, R4, l2948
+l2826:
+	JMP l2827
+l2822:
+	TBZ $1, R4, l2828
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
@@ -51308,8 +47615,8 @@ l2942:
 	FMOVQ F20, 128(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2949
-l2948:
+	JMP l2829
+l2828:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -51331,17 +47638,17 @@ l2948:
 	FMOVQ F16, 112(R12)
 	FMOVQ F17, 128(R12)
 	ADD R4, R12
-l2949:
-l2947:
+l2829:
+l2827:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2935
+	BNE l2815
 	RET
 
-TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_b+operand_data)(R0), R8
@@ -51353,7 +47660,10 @@ TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2950:
+l2830:
+	MOVD R5, R9
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -51378,13 +47688,11 @@ l2950:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l2951
-l2952:
+	CBZ R1, l2831
+l2832:
 	RBIT R1, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<3, R5, R19
 	VLD1R (R19), [V20.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -51410,16 +47718,13 @@ l2952:
 	WORD $0x4e7fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2952
-l2951:
-	CBZ R2, l2953
-l2954:
+	BNE l2832
+l2831:
+	CBZ R2, l2833
+l2834:
 	RBIT R2, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V21.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -51445,21 +47750,18 @@ l2954:
 	WORD $0x4e7fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2954
-l2953:
+	BNE l2834
+l2833:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2955
-l2956:
+	CBZ R4, l2835
+l2836:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<3, R5, R19
 	VLD1R (R19), [V20.D2]
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V21.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -51495,14 +47797,14 @@ l2956:
 	WORD $0x4e76ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2956
-l2955:
+	BNE l2836
+l2835:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2957
+	TBZ $0, R4, l2837
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l2958
-	TBZ $2, R4, l2959
+	TBZ $1, R4, l2838
+	TBZ $2, R4, l2839
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -51591,8 +47893,8 @@ l2955:
 	FMOVQ F22, 144(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2960
-l2959:
+	JMP l2840
+l2839:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
@@ -51659,9 +47961,9 @@ l2959:
 	FMOVQ F22, 144(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2960:
-	JMP l2961
-l2958:
+l2840:
+	JMP l2841
+l2838:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -51705,10 +48007,10 @@ l2958:
 	WORD $0x6e73de96 // FMUL V19, V20, V22
 	FMOVQ F22, 144(R12)
 	ADD R4, R12
-l2961:
-	JMP l2962
-l2957:
-	TBZ $1, R4, l2963
+l2841:
+	JMP l2842
+l2837:
+	TBZ $1, R4, l2843
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
@@ -51775,8 +48077,8 @@ l2957:
 	FMOVQ F22, 144(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2964
-l2963:
+	JMP l2844
+l2843:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -51800,17 +48102,17 @@ l2963:
 	FMOVQ F18, 128(R12)
 	FMOVQ F19, 144(R12)
 	ADD R4, R12
-l2964:
-l2962:
+l2844:
+l2842:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2950
+	BNE l2830
 	RET
 
-TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_b+operand_data)(R0), R8
@@ -51822,7 +48124,10 @@ TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2965:
+l2845:
+	MOVD R5, R9
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -51849,13 +48154,11 @@ l2965:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l2966
-l2967:
+	CBZ R1, l2846
+l2847:
 	RBIT R1, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<3, R5, R19
 	VLD1R (R19), [V22.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -51883,16 +48186,13 @@ l2967:
 	WORD $0x4e7fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2967
-l2966:
-	CBZ R2, l2968
-l2969:
+	BNE l2847
+l2846:
+	CBZ R2, l2848
+l2849:
 	RBIT R2, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V23.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -51920,21 +48220,18 @@ l2969:
 	WORD $0x4e7fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2969
-l2968:
+	BNE l2849
+l2848:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2970
-l2971:
+	CBZ R4, l2850
+l2851:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<3, R5, R19
 	VLD1R (R19), [V22.D2]
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V23.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -51973,14 +48270,14 @@ l2971:
 	WORD $0x4e78cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2971
-l2970:
+	BNE l2851
+l2850:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2972
+	TBZ $0, R4, l2852
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.D2]
-	TBZ $1, R4, l2973
-	TBZ $2, R4, l2974
+	TBZ $1, R4, l2853
+	TBZ $2, R4, l2854
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -52077,8 +48374,8 @@ l2970:
 	FMOVQ F24, 160(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2975
-l2974:
+	JMP l2855
+l2854:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F24
@@ -52151,9 +48448,9 @@ l2974:
 	FMOVQ F24, 160(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2975:
-	JMP l2976
-l2973:
+l2855:
+	JMP l2856
+l2853:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -52201,10 +48498,10 @@ l2973:
 	WORD $0x6e75ded8 // FMUL V21, V22, V24
 	FMOVQ F24, 160(R12)
 	ADD R4, R12
-l2976:
-	JMP l2977
-l2972:
-	TBZ $1, R4, l2978
+l2856:
+	JMP l2857
+l2852:
+	TBZ $1, R4, l2858
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F24
@@ -52277,8 +48574,8 @@ l2972:
 	FMOVQ F24, 160(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2979
-l2978:
+	JMP l2859
+l2858:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -52304,17 +48601,17 @@ l2978:
 	FMOVQ F20, 144(R12)
 	FMOVQ F21, 160(R12)
 	ADD R4, R12
-l2979:
-l2977:
+l2859:
+l2857:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2965
+	BNE l2845
 	RET
 
-TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_b+operand_data)(R0), R8
@@ -52326,7 +48623,10 @@ TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2980:
+l2860:
+	MOVD R5, R9
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -52355,13 +48655,11 @@ l2980:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l2981
-l2982:
+	CBZ R1, l2861
+l2862:
 	RBIT R1, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<3, R5, R19
 	VLD1R (R19), [V24.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -52391,16 +48689,13 @@ l2982:
 	WORD $0x4e7fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2982
-l2981:
-	CBZ R2, l2983
-l2984:
+	BNE l2862
+l2861:
+	CBZ R2, l2863
+l2864:
 	RBIT R2, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V25.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -52430,21 +48725,18 @@ l2984:
 	WORD $0x4e7fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2984
-l2983:
+	BNE l2864
+l2863:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2985
-l2986:
+	CBZ R4, l2865
+l2866:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R9, R10
-	ADD R10<<0, R5, R19
+	ADD R7<<3, R5, R19
 	VLD1R (R19), [V24.D2]
-	ADD R10<<0, R5, R19
-	MOVD $8(R19), R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V25.D2]
 	MUL R11, R7
 	ADD R8, R7
@@ -52486,14 +48778,14 @@ l2986:
 	WORD $0x4e7acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2986
-l2985:
+	BNE l2866
+l2865:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2987
+	TBZ $0, R4, l2867
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l2988
-	TBZ $2, R4, l2989
+	TBZ $1, R4, l2868
+	TBZ $2, R4, l2869
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	MOVD (step_c+operand_row)(R0), R4
@@ -52598,8 +48890,8 @@ l2985:
 	FMOVQ F26, 176(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2990
-l2989:
+	JMP l2870
+l2869:
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
@@ -52678,9 +48970,9 @@ l2989:
 	FMOVQ F26, 176(R12)
 	ADD R4, R12
 	ADD R10, R13
-l2990:
-	JMP l2991
-l2988:
+l2870:
+	JMP l2871
+l2868:
 	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -52732,10 +49024,10 @@ l2988:
 	WORD $0x6e77df1a // FMUL V23, V24, V26
 	FMOVQ F26, 176(R12)
 	ADD R4, R12
-l2991:
-	JMP l2992
-l2987:
-	TBZ $1, R4, l2993
+l2871:
+	JMP l2872
+l2867:
+	TBZ $1, R4, l2873
 	MOVD (step_c+operand_row)(R0), R4
 	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
@@ -52814,8 +49106,8 @@ l2987:
 	FMOVQ F26, 176(R12)
 	ADD R4, R12
 	ADD R10, R13
-	JMP l2994
-l2993:
+	JMP l2874
+l2873:
 	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
@@ -52843,6 +49135,2218 @@ l2993:
 	FMOVQ F22, 160(R12)
 	FMOVQ F23, 176(R12)
 	ADD R4, R12
+l2874:
+l2872:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2860
+	RET
+
+TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l2875:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	CBZ R1, l2876
+l2877:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V2.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcc40 // FMLA V31, V2, V0
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2877
+l2876:
+	CBZ R2, l2878
+l2879:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V3.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcc61 // FMLA V31, V3, V1
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2879
+l2878:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l2880
+l2881:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V2.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V3.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e64cc40 // FMLA V4, V2, V0
+	WORD $0x4e64cc61 // FMLA V4, V3, V1
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l2881
+l2880:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2882
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V2.D2]
+	TBZ $1, R4, l2883
+	TBZ $2, R4, l2884
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V3.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdc64 // FMUL V31, V3, V4
+	WORD $0x4e60cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdc64 // FMUL V31, V3, V4
+	WORD $0x4e61cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2885
+l2884:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F4
+	WORD $0x4e60cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e61cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	ADD R10, R13
+l2885:
+	JMP l2886
+l2883:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60dc44 // FMUL V0, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	WORD $0x6e61dc44 // FMUL V1, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+l2886:
+	JMP l2887
+l2882:
+	TBZ $1, R4, l2888
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F4
+	WORD $0x4e60d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e61d484 // FADD V1, V4, V4
+	FMOVQ F4, 0(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2889
+l2888:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	ADD R4, R12
+	FMOVQ F1, 0(R12)
+	ADD R4, R12
+l2889:
+l2887:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2875
+	RET
+
+TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l2890:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	CBZ R1, l2891
+l2892:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V4.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcc81 // FMLA V31, V4, V1
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2892
+l2891:
+	CBZ R2, l2893
+l2894:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V5.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcca2 // FMLA V31, V5, V2
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcca3 // FMLA V31, V5, V3
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2894
+l2893:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l2895
+l2896:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V4.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V5.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66cc80 // FMLA V6, V4, V0
+	WORD $0x4e66cca2 // FMLA V6, V5, V2
+	FMOVQ 16(R7), F6
+	WORD $0x4e66cc81 // FMLA V6, V4, V1
+	WORD $0x4e66cca3 // FMLA V6, V5, V3
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l2896
+l2895:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2897
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V4.D2]
+	TBZ $1, R4, l2898
+	TBZ $2, R4, l2899
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V5.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdca6 // FMUL V31, V5, V6
+	WORD $0x4e60cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdca6 // FMUL V31, V5, V6
+	WORD $0x4e61cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdca6 // FMUL V31, V5, V6
+	WORD $0x4e62cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdca6 // FMUL V31, V5, V6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2900
+l2899:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F6
+	WORD $0x4e60cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e62cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+l2900:
+	JMP l2901
+l2898:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60dc86 // FMUL V0, V4, V6
+	FMOVQ F6, 0(R12)
+	WORD $0x6e61dc86 // FMUL V1, V4, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	WORD $0x6e62dc86 // FMUL V2, V4, V6
+	FMOVQ F6, 0(R12)
+	WORD $0x6e63dc86 // FMUL V3, V4, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+l2901:
+	JMP l2902
+l2897:
+	TBZ $1, R4, l2903
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F6
+	WORD $0x4e60d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e62d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e63d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2904
+l2903:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	ADD R4, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	ADD R4, R12
+l2904:
+l2902:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2890
+	RET
+
+TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l2905:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	CBZ R1, l2906
+l2907:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V6.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fccc0 // FMLA V31, V6, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fccc1 // FMLA V31, V6, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fccc2 // FMLA V31, V6, V2
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2907
+l2906:
+	CBZ R2, l2908
+l2909:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V7.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcce3 // FMLA V31, V7, V3
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcce4 // FMLA V31, V7, V4
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcce5 // FMLA V31, V7, V5
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2909
+l2908:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l2910
+l2911:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V6.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V7.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e68ccc0 // FMLA V8, V6, V0
+	WORD $0x4e68cce3 // FMLA V8, V7, V3
+	FMOVQ 16(R7), F8
+	WORD $0x4e68ccc1 // FMLA V8, V6, V1
+	WORD $0x4e68cce4 // FMLA V8, V7, V4
+	FMOVQ 32(R7), F8
+	WORD $0x4e68ccc2 // FMLA V8, V6, V2
+	WORD $0x4e68cce5 // FMLA V8, V7, V5
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l2911
+l2910:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2912
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V6.D2]
+	TBZ $1, R4, l2913
+	TBZ $2, R4, l2914
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V7.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e60ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e61ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e62ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e63ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e64ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e65ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2915
+l2914:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F8
+	WORD $0x4e60ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e61ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e62ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e63ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e64ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e65ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+l2915:
+	JMP l2916
+l2913:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60dcc8 // FMUL V0, V6, V8
+	FMOVQ F8, 0(R12)
+	WORD $0x6e61dcc8 // FMUL V1, V6, V8
+	FMOVQ F8, 16(R12)
+	WORD $0x6e62dcc8 // FMUL V2, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	WORD $0x6e63dcc8 // FMUL V3, V6, V8
+	FMOVQ F8, 0(R12)
+	WORD $0x6e64dcc8 // FMUL V4, V6, V8
+	FMOVQ F8, 16(R12)
+	WORD $0x6e65dcc8 // FMUL V5, V6, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+l2916:
+	JMP l2917
+l2912:
+	TBZ $1, R4, l2918
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F8
+	WORD $0x4e60d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e61d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e62d508 // FADD V2, V8, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e63d508 // FADD V3, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e64d508 // FADD V4, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e65d508 // FADD V5, V8, V8
+	FMOVQ F8, 32(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2919
+l2918:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	ADD R4, R12
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	ADD R4, R12
+l2919:
+l2917:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2905
+	RET
+
+TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l2920:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	CBZ R1, l2921
+l2922:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V8.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd03 // FMLA V31, V8, V3
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2922
+l2921:
+	CBZ R2, l2923
+l2924:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V9.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd24 // FMLA V31, V9, V4
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd25 // FMLA V31, V9, V5
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd26 // FMLA V31, V9, V6
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd27 // FMLA V31, V9, V7
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2924
+l2923:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l2925
+l2926:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V8.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V9.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e6acd00 // FMLA V10, V8, V0
+	WORD $0x4e6acd24 // FMLA V10, V9, V4
+	FMOVQ 16(R7), F10
+	WORD $0x4e6acd01 // FMLA V10, V8, V1
+	WORD $0x4e6acd25 // FMLA V10, V9, V5
+	FMOVQ 32(R7), F10
+	WORD $0x4e6acd02 // FMLA V10, V8, V2
+	WORD $0x4e6acd26 // FMLA V10, V9, V6
+	FMOVQ 48(R7), F10
+	WORD $0x4e6acd03 // FMLA V10, V8, V3
+	WORD $0x4e6acd27 // FMLA V10, V9, V7
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l2926
+l2925:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2927
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V8.D2]
+	TBZ $1, R4, l2928
+	TBZ $2, R4, l2929
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V9.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e60cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e61cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e62cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e63cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e64cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e65cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e66cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e67cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2930
+l2929:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F10
+	WORD $0x4e60cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e64cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e65cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e66cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e67cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+l2930:
+	JMP l2931
+l2928:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60dd0a // FMUL V0, V8, V10
+	FMOVQ F10, 0(R12)
+	WORD $0x6e61dd0a // FMUL V1, V8, V10
+	FMOVQ F10, 16(R12)
+	WORD $0x6e62dd0a // FMUL V2, V8, V10
+	FMOVQ F10, 32(R12)
+	WORD $0x6e63dd0a // FMUL V3, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	WORD $0x6e64dd0a // FMUL V4, V8, V10
+	FMOVQ F10, 0(R12)
+	WORD $0x6e65dd0a // FMUL V5, V8, V10
+	FMOVQ F10, 16(R12)
+	WORD $0x6e66dd0a // FMUL V6, V8, V10
+	FMOVQ F10, 32(R12)
+	WORD $0x6e67dd0a // FMUL V7, V8, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+l2931:
+	JMP l2932
+l2927:
+	TBZ $1, R4, l2933
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F10
+	WORD $0x4e60d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e64d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e65d54a // FADD V5, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e66d54a // FADD V6, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e67d54a // FADD V7, V10, V10
+	FMOVQ F10, 48(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2934
+l2933:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD R4, R12
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	ADD R4, R12
+l2934:
+l2932:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2920
+	RET
+
+TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l2935:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	CBZ R1, l2936
+l2937:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V10.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd40 // FMLA V31, V10, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd41 // FMLA V31, V10, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd42 // FMLA V31, V10, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd43 // FMLA V31, V10, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcd44 // FMLA V31, V10, V4
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2937
+l2936:
+	CBZ R2, l2938
+l2939:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V11.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd65 // FMLA V31, V11, V5
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd66 // FMLA V31, V11, V6
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd67 // FMLA V31, V11, V7
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd68 // FMLA V31, V11, V8
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcd69 // FMLA V31, V11, V9
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2939
+l2938:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l2940
+l2941:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V10.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V11.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6ccd40 // FMLA V12, V10, V0
+	WORD $0x4e6ccd65 // FMLA V12, V11, V5
+	FMOVQ 16(R7), F12
+	WORD $0x4e6ccd41 // FMLA V12, V10, V1
+	WORD $0x4e6ccd66 // FMLA V12, V11, V6
+	FMOVQ 32(R7), F12
+	WORD $0x4e6ccd42 // FMLA V12, V10, V2
+	WORD $0x4e6ccd67 // FMLA V12, V11, V7
+	FMOVQ 48(R7), F12
+	WORD $0x4e6ccd43 // FMLA V12, V10, V3
+	WORD $0x4e6ccd68 // FMLA V12, V11, V8
+	FMOVQ 64(R7), F12
+	WORD $0x4e6ccd44 // FMLA V12, V10, V4
+	WORD $0x4e6ccd69 // FMLA V12, V11, V9
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l2941
+l2940:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2942
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V10.D2]
+	TBZ $1, R4, l2943
+	TBZ $2, R4, l2944
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V11.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e60cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e61cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e62cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e63cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e64cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e65cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e66cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e67cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e68cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e69cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2945
+l2944:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F12
+	WORD $0x4e60cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e61cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e62cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e63cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e64cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e65cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e66cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e67cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e68cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e69cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	ADD R10, R13
+l2945:
+	JMP l2946
+l2943:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60dd4c // FMUL V0, V10, V12
+	FMOVQ F12, 0(R12)
+	WORD $0x6e61dd4c // FMUL V1, V10, V12
+	FMOVQ F12, 16(R12)
+	WORD $0x6e62dd4c // FMUL V2, V10, V12
+	FMOVQ F12, 32(R12)
+	WORD $0x6e63dd4c // FMUL V3, V10, V12
+	FMOVQ F12, 48(R12)
+	WORD $0x6e64dd4c // FMUL V4, V10, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	WORD $0x6e65dd4c // FMUL V5, V10, V12
+	FMOVQ F12, 0(R12)
+	WORD $0x6e66dd4c // FMUL V6, V10, V12
+	FMOVQ F12, 16(R12)
+	WORD $0x6e67dd4c // FMUL V7, V10, V12
+	FMOVQ F12, 32(R12)
+	WORD $0x6e68dd4c // FMUL V8, V10, V12
+	FMOVQ F12, 48(R12)
+	WORD $0x6e69dd4c // FMUL V9, V10, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+l2946:
+	JMP l2947
+l2942:
+	TBZ $1, R4, l2948
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F12
+	WORD $0x4e60d58c // FADD V0, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e61d58c // FADD V1, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e62d58c // FADD V2, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e63d58c // FADD V3, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e64d58c // FADD V4, V12, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e65d58c // FADD V5, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e66d58c // FADD V6, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e67d58c // FADD V7, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e68d58c // FADD V8, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e69d58c // FADD V9, V12, V12
+	FMOVQ F12, 64(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2949
+l2948:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	ADD R4, R12
+	FMOVQ F5, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F8, 48(R12)
+	FMOVQ F9, 64(R12)
+	ADD R4, R12
+l2949:
+l2947:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2935
+	RET
+
+TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l2950:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	CBZ R1, l2951
+l2952:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V12.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd80 // FMLA V31, V12, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd81 // FMLA V31, V12, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd82 // FMLA V31, V12, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd83 // FMLA V31, V12, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcd84 // FMLA V31, V12, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcd85 // FMLA V31, V12, V5
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2952
+l2951:
+	CBZ R2, l2953
+l2954:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V13.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcda6 // FMLA V31, V13, V6
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcda7 // FMLA V31, V13, V7
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcda8 // FMLA V31, V13, V8
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcda9 // FMLA V31, V13, V9
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcdaa // FMLA V31, V13, V10
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcdab // FMLA V31, V13, V11
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2954
+l2953:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l2955
+l2956:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V12.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V13.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F14
+	WORD $0x4e6ecd80 // FMLA V14, V12, V0
+	WORD $0x4e6ecda6 // FMLA V14, V13, V6
+	FMOVQ 16(R7), F14
+	WORD $0x4e6ecd81 // FMLA V14, V12, V1
+	WORD $0x4e6ecda7 // FMLA V14, V13, V7
+	FMOVQ 32(R7), F14
+	WORD $0x4e6ecd82 // FMLA V14, V12, V2
+	WORD $0x4e6ecda8 // FMLA V14, V13, V8
+	FMOVQ 48(R7), F14
+	WORD $0x4e6ecd83 // FMLA V14, V12, V3
+	WORD $0x4e6ecda9 // FMLA V14, V13, V9
+	FMOVQ 64(R7), F14
+	WORD $0x4e6ecd84 // FMLA V14, V12, V4
+	WORD $0x4e6ecdaa // FMLA V14, V13, V10
+	FMOVQ 80(R7), F14
+	WORD $0x4e6ecd85 // FMLA V14, V12, V5
+	WORD $0x4e6ecdab // FMLA V14, V13, V11
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l2956
+l2955:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2957
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V12.D2]
+	TBZ $1, R4, l2958
+	TBZ $2, R4, l2959
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V13.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e60cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e61cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e62cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e63cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e64cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e65cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e66cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e67cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e68cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e69cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e6acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e6bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2960
+l2959:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F14
+	WORD $0x4e60cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e62cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e63cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e64cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e65cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e66cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e67cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e68cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e69cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e6acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e6bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	ADD R10, R13
+l2960:
+	JMP l2961
+l2958:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60dd8e // FMUL V0, V12, V14
+	FMOVQ F14, 0(R12)
+	WORD $0x6e61dd8e // FMUL V1, V12, V14
+	FMOVQ F14, 16(R12)
+	WORD $0x6e62dd8e // FMUL V2, V12, V14
+	FMOVQ F14, 32(R12)
+	WORD $0x6e63dd8e // FMUL V3, V12, V14
+	FMOVQ F14, 48(R12)
+	WORD $0x6e64dd8e // FMUL V4, V12, V14
+	FMOVQ F14, 64(R12)
+	WORD $0x6e65dd8e // FMUL V5, V12, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	WORD $0x6e66dd8e // FMUL V6, V12, V14
+	FMOVQ F14, 0(R12)
+	WORD $0x6e67dd8e // FMUL V7, V12, V14
+	FMOVQ F14, 16(R12)
+	WORD $0x6e68dd8e // FMUL V8, V12, V14
+	FMOVQ F14, 32(R12)
+	WORD $0x6e69dd8e // FMUL V9, V12, V14
+	FMOVQ F14, 48(R12)
+	WORD $0x6e6add8e // FMUL V10, V12, V14
+	FMOVQ F14, 64(R12)
+	WORD $0x6e6bdd8e // FMUL V11, V12, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+l2961:
+	JMP l2962
+l2957:
+	TBZ $1, R4, l2963
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F14
+	WORD $0x4e60d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e62d5ce // FADD V2, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e63d5ce // FADD V3, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e64d5ce // FADD V4, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e65d5ce // FADD V5, V14, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e66d5ce // FADD V6, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e67d5ce // FADD V7, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e68d5ce // FADD V8, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e69d5ce // FADD V9, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e6ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e6bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 80(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2964
+l2963:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	ADD R4, R12
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	FMOVQ F9, 48(R12)
+	FMOVQ F10, 64(R12)
+	FMOVQ F11, 80(R12)
+	ADD R4, R12
+l2964:
+l2962:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2950
+	RET
+
+TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l2965:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	CBZ R1, l2966
+l2967:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V14.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcdc0 // FMLA V31, V14, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcdc1 // FMLA V31, V14, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcdc2 // FMLA V31, V14, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcdc3 // FMLA V31, V14, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcdc4 // FMLA V31, V14, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcdc5 // FMLA V31, V14, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2967
+l2966:
+	CBZ R2, l2968
+l2969:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V15.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcde7 // FMLA V31, V15, V7
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcde8 // FMLA V31, V15, V8
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcde9 // FMLA V31, V15, V9
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcdea // FMLA V31, V15, V10
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcdeb // FMLA V31, V15, V11
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcdec // FMLA V31, V15, V12
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcded // FMLA V31, V15, V13
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2969
+l2968:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l2970
+l2971:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V14.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V15.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e70cdc0 // FMLA V16, V14, V0
+	WORD $0x4e70cde7 // FMLA V16, V15, V7
+	FMOVQ 16(R7), F16
+	WORD $0x4e70cdc1 // FMLA V16, V14, V1
+	WORD $0x4e70cde8 // FMLA V16, V15, V8
+	FMOVQ 32(R7), F16
+	WORD $0x4e70cdc2 // FMLA V16, V14, V2
+	WORD $0x4e70cde9 // FMLA V16, V15, V9
+	FMOVQ 48(R7), F16
+	WORD $0x4e70cdc3 // FMLA V16, V14, V3
+	WORD $0x4e70cdea // FMLA V16, V15, V10
+	FMOVQ 64(R7), F16
+	WORD $0x4e70cdc4 // FMLA V16, V14, V4
+	WORD $0x4e70cdeb // FMLA V16, V15, V11
+	FMOVQ 80(R7), F16
+	WORD $0x4e70cdc5 // FMLA V16, V14, V5
+	WORD $0x4e70cdec // FMLA V16, V15, V12
+	FMOVQ 96(R7), F16
+	WORD $0x4e70cdc6 // FMLA V16, V14, V6
+	WORD $0x4e70cded // FMLA V16, V15, V13
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l2971
+l2970:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2972
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V14.D2]
+	TBZ $1, R4, l2973
+	TBZ $2, R4, l2974
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V15.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e60cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e61cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e62cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e63cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e64cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e65cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e66cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e67cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e68cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e69cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2975
+l2974:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F16
+	WORD $0x4e60cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e61cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e62cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e63cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e64cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e65cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e66cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e67cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e68cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e69cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e6acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e6bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e6ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	ADD R10, R13
+l2975:
+	JMP l2976
+l2973:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60ddd0 // FMUL V0, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e61ddd0 // FMUL V1, V14, V16
+	FMOVQ F16, 16(R12)
+	WORD $0x6e62ddd0 // FMUL V2, V14, V16
+	FMOVQ F16, 32(R12)
+	WORD $0x6e63ddd0 // FMUL V3, V14, V16
+	FMOVQ F16, 48(R12)
+	WORD $0x6e64ddd0 // FMUL V4, V14, V16
+	FMOVQ F16, 64(R12)
+	WORD $0x6e65ddd0 // FMUL V5, V14, V16
+	FMOVQ F16, 80(R12)
+	WORD $0x6e66ddd0 // FMUL V6, V14, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	WORD $0x6e67ddd0 // FMUL V7, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e68ddd0 // FMUL V8, V14, V16
+	FMOVQ F16, 16(R12)
+	WORD $0x6e69ddd0 // FMUL V9, V14, V16
+	FMOVQ F16, 32(R12)
+	WORD $0x6e6addd0 // FMUL V10, V14, V16
+	FMOVQ F16, 48(R12)
+	WORD $0x6e6bddd0 // FMUL V11, V14, V16
+	FMOVQ F16, 64(R12)
+	WORD $0x6e6cddd0 // FMUL V12, V14, V16
+	FMOVQ F16, 80(R12)
+	WORD $0x6e6dddd0 // FMUL V13, V14, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+l2976:
+	JMP l2977
+l2972:
+	TBZ $1, R4, l2978
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F16
+	WORD $0x4e60d610 // FADD V0, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e61d610 // FADD V1, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e62d610 // FADD V2, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e63d610 // FADD V3, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e64d610 // FADD V4, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e65d610 // FADD V5, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e66d610 // FADD V6, V16, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e67d610 // FADD V7, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e68d610 // FADD V8, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e69d610 // FADD V9, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e6ad610 // FADD V10, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e6bd610 // FADD V11, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e6cd610 // FADD V12, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e6dd610 // FADD V13, V16, V16
+	FMOVQ F16, 96(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2979
+l2978:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	ADD R4, R12
+	FMOVQ F7, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F10, 48(R12)
+	FMOVQ F11, 64(R12)
+	FMOVQ F12, 80(R12)
+	FMOVQ F13, 96(R12)
+	ADD R4, R12
+l2979:
+l2977:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2965
+	RET
+
+TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l2980:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	CBZ R1, l2981
+l2982:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V16.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce00 // FMLA V31, V16, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce01 // FMLA V31, V16, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce02 // FMLA V31, V16, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce03 // FMLA V31, V16, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce04 // FMLA V31, V16, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce05 // FMLA V31, V16, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce06 // FMLA V31, V16, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce07 // FMLA V31, V16, V7
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2982
+l2981:
+	CBZ R2, l2983
+l2984:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V17.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce28 // FMLA V31, V17, V8
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce29 // FMLA V31, V17, V9
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce2a // FMLA V31, V17, V10
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce2b // FMLA V31, V17, V11
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce2c // FMLA V31, V17, V12
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce2d // FMLA V31, V17, V13
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce2e // FMLA V31, V17, V14
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce2f // FMLA V31, V17, V15
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2984
+l2983:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l2985
+l2986:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V16.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V17.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e72ce00 // FMLA V18, V16, V0
+	WORD $0x4e72ce28 // FMLA V18, V17, V8
+	FMOVQ 16(R7), F18
+	WORD $0x4e72ce01 // FMLA V18, V16, V1
+	WORD $0x4e72ce29 // FMLA V18, V17, V9
+	FMOVQ 32(R7), F18
+	WORD $0x4e72ce02 // FMLA V18, V16, V2
+	WORD $0x4e72ce2a // FMLA V18, V17, V10
+	FMOVQ 48(R7), F18
+	WORD $0x4e72ce03 // FMLA V18, V16, V3
+	WORD $0x4e72ce2b // FMLA V18, V17, V11
+	FMOVQ 64(R7), F18
+	WORD $0x4e72ce04 // FMLA V18, V16, V4
+	WORD $0x4e72ce2c // FMLA V18, V17, V12
+	FMOVQ 80(R7), F18
+	WORD $0x4e72ce05 // FMLA V18, V16, V5
+	WORD $0x4e72ce2d // FMLA V18, V17, V13
+	FMOVQ 96(R7), F18
+	WORD $0x4e72ce06 // FMLA V18, V16, V6
+	WORD $0x4e72ce2e // FMLA V18, V17, V14
+	FMOVQ 112(R7), F18
+	WORD $0x4e72ce07 // FMLA V18, V16, V7
+	WORD $0x4e72ce2f // FMLA V18, V17, V15
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l2986
+l2985:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2987
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V16.D2]
+	TBZ $1, R4, l2988
+	TBZ $2, R4, l2989
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V17.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e60ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e61ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e62ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e63ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e64ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e65ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e66ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e67ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e68ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e69ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2990
+l2989:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F18
+	WORD $0x4e60ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e61ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e62ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e63ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e64ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e65ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e66ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e67ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e68ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e69ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e6ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e6bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e6cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e6dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e6ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e6fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	ADD R10, R13
+l2990:
+	JMP l2991
+l2988:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60de12 // FMUL V0, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e61de12 // FMUL V1, V16, V18
+	FMOVQ F18, 16(R12)
+	WORD $0x6e62de12 // FMUL V2, V16, V18
+	FMOVQ F18, 32(R12)
+	WORD $0x6e63de12 // FMUL V3, V16, V18
+	FMOVQ F18, 48(R12)
+	WORD $0x6e64de12 // FMUL V4, V16, V18
+	FMOVQ F18, 64(R12)
+	WORD $0x6e65de12 // FMUL V5, V16, V18
+	FMOVQ F18, 80(R12)
+	WORD $0x6e66de12 // FMUL V6, V16, V18
+	FMOVQ F18, 96(R12)
+	WORD $0x6e67de12 // FMUL V7, V16, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	WORD $0x6e68de12 // FMUL V8, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e69de12 // FMUL V9, V16, V18
+	FMOVQ F18, 16(R12)
+	WORD $0x6e6ade12 // FMUL V10, V16, V18
+	FMOVQ F18, 32(R12)
+	WORD $0x6e6bde12 // FMUL V11, V16, V18
+	FMOVQ F18, 48(R12)
+	WORD $0x6e6cde12 // FMUL V12, V16, V18
+	FMOVQ F18, 64(R12)
+	WORD $0x6e6dde12 // FMUL V13, V16, V18
+	FMOVQ F18, 80(R12)
+	WORD $0x6e6ede12 // FMUL V14, V16, V18
+	FMOVQ F18, 96(R12)
+	WORD $0x6e6fde12 // FMUL V15, V16, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+l2991:
+	JMP l2992
+l2987:
+	TBZ $1, R4, l2993
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F18
+	WORD $0x4e60d652 // FADD V0, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e61d652 // FADD V1, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e62d652 // FADD V2, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e63d652 // FADD V3, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e64d652 // FADD V4, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e65d652 // FADD V5, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e66d652 // FADD V6, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e67d652 // FADD V7, V18, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e68d652 // FADD V8, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e69d652 // FADD V9, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e6ad652 // FADD V10, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e6bd652 // FADD V11, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e6cd652 // FADD V12, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e6dd652 // FADD V13, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e6ed652 // FADD V14, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e6fd652 // FADD V15, V18, V18
+	FMOVQ F18, 112(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2994
+l2993:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	ADD R4, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	FMOVQ F12, 64(R12)
+	FMOVQ F13, 80(R12)
+	FMOVQ F14, 96(R12)
+	FMOVQ F15, 112(R12)
+	ADD R4, R12
 l2994:
 l2992:
 	MOVD (step_a+operand_row)(R0), R19
@@ -52853,17 +51357,1963 @@ l2992:
 	BNE l2980
 	RET
 
+TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l2995:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	CBZ R1, l2996
+l2997:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V18.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce40 // FMLA V31, V18, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce41 // FMLA V31, V18, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce42 // FMLA V31, V18, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce43 // FMLA V31, V18, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce44 // FMLA V31, V18, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce45 // FMLA V31, V18, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce46 // FMLA V31, V18, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce47 // FMLA V31, V18, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fce48 // FMLA V31, V18, V8
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2997
+l2996:
+	CBZ R2, l2998
+l2999:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V19.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce69 // FMLA V31, V19, V9
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce6a // FMLA V31, V19, V10
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce6b // FMLA V31, V19, V11
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce6c // FMLA V31, V19, V12
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce6d // FMLA V31, V19, V13
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce6e // FMLA V31, V19, V14
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce6f // FMLA V31, V19, V15
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce70 // FMLA V31, V19, V16
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fce71 // FMLA V31, V19, V17
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2999
+l2998:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l3000
+l3001:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V18.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V19.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e74ce40 // FMLA V20, V18, V0
+	WORD $0x4e74ce69 // FMLA V20, V19, V9
+	FMOVQ 16(R7), F20
+	WORD $0x4e74ce41 // FMLA V20, V18, V1
+	WORD $0x4e74ce6a // FMLA V20, V19, V10
+	FMOVQ 32(R7), F20
+	WORD $0x4e74ce42 // FMLA V20, V18, V2
+	WORD $0x4e74ce6b // FMLA V20, V19, V11
+	FMOVQ 48(R7), F20
+	WORD $0x4e74ce43 // FMLA V20, V18, V3
+	WORD $0x4e74ce6c // FMLA V20, V19, V12
+	FMOVQ 64(R7), F20
+	WORD $0x4e74ce44 // FMLA V20, V18, V4
+	WORD $0x4e74ce6d // FMLA V20, V19, V13
+	FMOVQ 80(R7), F20
+	WORD $0x4e74ce45 // FMLA V20, V18, V5
+	WORD $0x4e74ce6e // FMLA V20, V19, V14
+	FMOVQ 96(R7), F20
+	WORD $0x4e74ce46 // FMLA V20, V18, V6
+	WORD $0x4e74ce6f // FMLA V20, V19, V15
+	FMOVQ 112(R7), F20
+	WORD $0x4e74ce47 // FMLA V20, V18, V7
+	WORD $0x4e74ce70 // FMLA V20, V19, V16
+	FMOVQ 128(R7), F20
+	WORD $0x4e74ce48 // FMLA V20, V18, V8
+	WORD $0x4e74ce71 // FMLA V20, V19, V17
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l3001
+l3000:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l3002
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V18.D2]
+	TBZ $1, R4, l3003
+	TBZ $2, R4, l3004
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V19.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e60ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e61ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e62ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e63ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e64ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e65ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e66ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e67ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e68ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e69ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e70ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e71ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l3005
+l3004:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F20
+	WORD $0x4e60ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e61ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e62ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e63ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e64ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e65ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e66ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e67ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e68ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e69ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e6ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e6bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e6cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e6dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e6ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e6fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e70ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e71ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	ADD R10, R13
+l3005:
+	JMP l3006
+l3003:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60de54 // FMUL V0, V18, V20
+	FMOVQ F20, 0(R12)
+	WORD $0x6e61de54 // FMUL V1, V18, V20
+	FMOVQ F20, 16(R12)
+	WORD $0x6e62de54 // FMUL V2, V18, V20
+	FMOVQ F20, 32(R12)
+	WORD $0x6e63de54 // FMUL V3, V18, V20
+	FMOVQ F20, 48(R12)
+	WORD $0x6e64de54 // FMUL V4, V18, V20
+	FMOVQ F20, 64(R12)
+	WORD $0x6e65de54 // FMUL V5, V18, V20
+	FMOVQ F20, 80(R12)
+	WORD $0x6e66de54 // FMUL V6, V18, V20
+	FMOVQ F20, 96(R12)
+	WORD $0x6e67de54 // FMUL V7, V18, V20
+	FMOVQ F20, 112(R12)
+	WORD $0x6e68de54 // FMUL V8, V18, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	WORD $0x6e69de54 // FMUL V9, V18, V20
+	FMOVQ F20, 0(R12)
+	WORD $0x6e6ade54 // FMUL V10, V18, V20
+	FMOVQ F20, 16(R12)
+	WORD $0x6e6bde54 // FMUL V11, V18, V20
+	FMOVQ F20, 32(R12)
+	WORD $0x6e6cde54 // FMUL V12, V18, V20
+	FMOVQ F20, 48(R12)
+	WORD $0x6e6dde54 // FMUL V13, V18, V20
+	FMOVQ F20, 64(R12)
+	WORD $0x6e6ede54 // FMUL V14, V18, V20
+	FMOVQ F20, 80(R12)
+	WORD $0x6e6fde54 // FMUL V15, V18, V20
+	FMOVQ F20, 96(R12)
+	WORD $0x6e70de54 // FMUL V16, V18, V20
+	FMOVQ F20, 112(R12)
+	WORD $0x6e71de54 // FMUL V17, V18, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+l3006:
+	JMP l3007
+l3002:
+	TBZ $1, R4, l3008
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F20
+	WORD $0x4e60d694 // FADD V0, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e61d694 // FADD V1, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e62d694 // FADD V2, V20, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e63d694 // FADD V3, V20, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e64d694 // FADD V4, V20, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e65d694 // FADD V5, V20, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e66d694 // FADD V6, V20, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e67d694 // FADD V7, V20, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e68d694 // FADD V8, V20, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e69d694 // FADD V9, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e6ad694 // FADD V10, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e6bd694 // FADD V11, V20, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e6cd694 // FADD V12, V20, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e6dd694 // FADD V13, V20, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e6ed694 // FADD V14, V20, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e6fd694 // FADD V15, V20, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e70d694 // FADD V16, V20, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e71d694 // FADD V17, V20, V20
+	FMOVQ F20, 128(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l3009
+l3008:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	ADD R4, R12
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F12, 48(R12)
+	FMOVQ F13, 64(R12)
+	FMOVQ F14, 80(R12)
+	FMOVQ F15, 96(R12)
+	FMOVQ F16, 112(R12)
+	FMOVQ F17, 128(R12)
+	ADD R4, R12
+l3009:
+l3007:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2995
+	RET
+
+TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l3010:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	CBZ R1, l3011
+l3012:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V20.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce80 // FMLA V31, V20, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce81 // FMLA V31, V20, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce82 // FMLA V31, V20, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce83 // FMLA V31, V20, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce84 // FMLA V31, V20, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce85 // FMLA V31, V20, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce86 // FMLA V31, V20, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce87 // FMLA V31, V20, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fce88 // FMLA V31, V20, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fce89 // FMLA V31, V20, V9
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l3012
+l3011:
+	CBZ R2, l3013
+l3014:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V21.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fceaa // FMLA V31, V21, V10
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fceab // FMLA V31, V21, V11
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fceac // FMLA V31, V21, V12
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcead // FMLA V31, V21, V13
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fceae // FMLA V31, V21, V14
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fceaf // FMLA V31, V21, V15
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fceb0 // FMLA V31, V21, V16
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fceb1 // FMLA V31, V21, V17
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fceb2 // FMLA V31, V21, V18
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fceb3 // FMLA V31, V21, V19
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l3014
+l3013:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l3015
+l3016:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V20.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V21.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F22
+	WORD $0x4e76ce80 // FMLA V22, V20, V0
+	WORD $0x4e76ceaa // FMLA V22, V21, V10
+	FMOVQ 16(R7), F22
+	WORD $0x4e76ce81 // FMLA V22, V20, V1
+	WORD $0x4e76ceab // FMLA V22, V21, V11
+	FMOVQ 32(R7), F22
+	WORD $0x4e76ce82 // FMLA V22, V20, V2
+	WORD $0x4e76ceac // FMLA V22, V21, V12
+	FMOVQ 48(R7), F22
+	WORD $0x4e76ce83 // FMLA V22, V20, V3
+	WORD $0x4e76cead // FMLA V22, V21, V13
+	FMOVQ 64(R7), F22
+	WORD $0x4e76ce84 // FMLA V22, V20, V4
+	WORD $0x4e76ceae // FMLA V22, V21, V14
+	FMOVQ 80(R7), F22
+	WORD $0x4e76ce85 // FMLA V22, V20, V5
+	WORD $0x4e76ceaf // FMLA V22, V21, V15
+	FMOVQ 96(R7), F22
+	WORD $0x4e76ce86 // FMLA V22, V20, V6
+	WORD $0x4e76ceb0 // FMLA V22, V21, V16
+	FMOVQ 112(R7), F22
+	WORD $0x4e76ce87 // FMLA V22, V20, V7
+	WORD $0x4e76ceb1 // FMLA V22, V21, V17
+	FMOVQ 128(R7), F22
+	WORD $0x4e76ce88 // FMLA V22, V20, V8
+	WORD $0x4e76ceb2 // FMLA V22, V21, V18
+	FMOVQ 144(R7), F22
+	WORD $0x4e76ce89 // FMLA V22, V20, V9
+	WORD $0x4e76ceb3 // FMLA V22, V21, V19
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l3016
+l3015:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l3017
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V20.D2]
+	TBZ $1, R4, l3018
+	TBZ $2, R4, l3019
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V21.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e60ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e61ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e62ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e63ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e64ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e65ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e66ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e67ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e68ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e69ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e70ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e71ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e72ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e73ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l3020
+l3019:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F22
+	WORD $0x4e60ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e61ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e62ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e63ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e64ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e65ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e66ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e67ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e68ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e69ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e6ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e6bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e6cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e6dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e6ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e6fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e70ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e71ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e72ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e73ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	ADD R10, R13
+l3020:
+	JMP l3021
+l3018:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60de96 // FMUL V0, V20, V22
+	FMOVQ F22, 0(R12)
+	WORD $0x6e61de96 // FMUL V1, V20, V22
+	FMOVQ F22, 16(R12)
+	WORD $0x6e62de96 // FMUL V2, V20, V22
+	FMOVQ F22, 32(R12)
+	WORD $0x6e63de96 // FMUL V3, V20, V22
+	FMOVQ F22, 48(R12)
+	WORD $0x6e64de96 // FMUL V4, V20, V22
+	FMOVQ F22, 64(R12)
+	WORD $0x6e65de96 // FMUL V5, V20, V22
+	FMOVQ F22, 80(R12)
+	WORD $0x6e66de96 // FMUL V6, V20, V22
+	FMOVQ F22, 96(R12)
+	WORD $0x6e67de96 // FMUL V7, V20, V22
+	FMOVQ F22, 112(R12)
+	WORD $0x6e68de96 // FMUL V8, V20, V22
+	FMOVQ F22, 128(R12)
+	WORD $0x6e69de96 // FMUL V9, V20, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	WORD $0x6e6ade96 // FMUL V10, V20, V22
+	FMOVQ F22, 0(R12)
+	WORD $0x6e6bde96 // FMUL V11, V20, V22
+	FMOVQ F22, 16(R12)
+	WORD $0x6e6cde96 // FMUL V12, V20, V22
+	FMOVQ F22, 32(R12)
+	WORD $0x6e6dde96 // FMUL V13, V20, V22
+	FMOVQ F22, 48(R12)
+	WORD $0x6e6ede96 // FMUL V14, V20, V22
+	FMOVQ F22, 64(R12)
+	WORD $0x6e6fde96 // FMUL V15, V20, V22
+	FMOVQ F22, 80(R12)
+	WORD $0x6e70de96 // FMUL V16, V20, V22
+	FMOVQ F22, 96(R12)
+	WORD $0x6e71de96 // FMUL V17, V20, V22
+	FMOVQ F22, 112(R12)
+	WORD $0x6e72de96 // FMUL V18, V20, V22
+	FMOVQ F22, 128(R12)
+	WORD $0x6e73de96 // FMUL V19, V20, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+l3021:
+	JMP l3022
+l3017:
+	TBZ $1, R4, l3023
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F22
+	WORD $0x4e60d6d6 // FADD V0, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e61d6d6 // FADD V1, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e62d6d6 // FADD V2, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e63d6d6 // FADD V3, V22, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e64d6d6 // FADD V4, V22, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e65d6d6 // FADD V5, V22, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e66d6d6 // FADD V6, V22, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e67d6d6 // FADD V7, V22, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e68d6d6 // FADD V8, V22, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e69d6d6 // FADD V9, V22, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e6ad6d6 // FADD V10, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e6bd6d6 // FADD V11, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e6cd6d6 // FADD V12, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e6dd6d6 // FADD V13, V22, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e6ed6d6 // FADD V14, V22, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e6fd6d6 // FADD V15, V22, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e70d6d6 // FADD V16, V22, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e71d6d6 // FADD V17, V22, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e72d6d6 // FADD V18, V22, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e73d6d6 // FADD V19, V22, V22
+	FMOVQ F22, 144(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l3024
+l3023:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	ADD R4, R12
+	FMOVQ F10, 0(R12)
+	FMOVQ F11, 16(R12)
+	FMOVQ F12, 32(R12)
+	FMOVQ F13, 48(R12)
+	FMOVQ F14, 64(R12)
+	FMOVQ F15, 80(R12)
+	FMOVQ F16, 96(R12)
+	FMOVQ F17, 112(R12)
+	FMOVQ F18, 128(R12)
+	FMOVQ F19, 144(R12)
+	ADD R4, R12
+l3024:
+l3022:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l3010
+	RET
+
+TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l3025:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	CBZ R1, l3026
+l3027:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V22.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcec0 // FMLA V31, V22, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcec1 // FMLA V31, V22, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcec2 // FMLA V31, V22, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcec3 // FMLA V31, V22, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcec4 // FMLA V31, V22, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcec5 // FMLA V31, V22, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcec6 // FMLA V31, V22, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fcec7 // FMLA V31, V22, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fcec8 // FMLA V31, V22, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fcec9 // FMLA V31, V22, V9
+	FMOVQ 160(R7), F31
+	WORD $0x4e7fceca // FMLA V31, V22, V10
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l3027
+l3026:
+	CBZ R2, l3028
+l3029:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V23.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fceeb // FMLA V31, V23, V11
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fceec // FMLA V31, V23, V12
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fceed // FMLA V31, V23, V13
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fceee // FMLA V31, V23, V14
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fceef // FMLA V31, V23, V15
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcef0 // FMLA V31, V23, V16
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcef1 // FMLA V31, V23, V17
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fcef2 // FMLA V31, V23, V18
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fcef3 // FMLA V31, V23, V19
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fcef4 // FMLA V31, V23, V20
+	FMOVQ 160(R7), F31
+	WORD $0x4e7fcef5 // FMLA V31, V23, V21
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l3029
+l3028:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l3030
+l3031:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V22.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V23.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e78cec0 // FMLA V24, V22, V0
+	WORD $0x4e78ceeb // FMLA V24, V23, V11
+	FMOVQ 16(R7), F24
+	WORD $0x4e78cec1 // FMLA V24, V22, V1
+	WORD $0x4e78ceec // FMLA V24, V23, V12
+	FMOVQ 32(R7), F24
+	WORD $0x4e78cec2 // FMLA V24, V22, V2
+	WORD $0x4e78ceed // FMLA V24, V23, V13
+	FMOVQ 48(R7), F24
+	WORD $0x4e78cec3 // FMLA V24, V22, V3
+	WORD $0x4e78ceee // FMLA V24, V23, V14
+	FMOVQ 64(R7), F24
+	WORD $0x4e78cec4 // FMLA V24, V22, V4
+	WORD $0x4e78ceef // FMLA V24, V23, V15
+	FMOVQ 80(R7), F24
+	WORD $0x4e78cec5 // FMLA V24, V22, V5
+	WORD $0x4e78cef0 // FMLA V24, V23, V16
+	FMOVQ 96(R7), F24
+	WORD $0x4e78cec6 // FMLA V24, V22, V6
+	WORD $0x4e78cef1 // FMLA V24, V23, V17
+	FMOVQ 112(R7), F24
+	WORD $0x4e78cec7 // FMLA V24, V22, V7
+	WORD $0x4e78cef2 // FMLA V24, V23, V18
+	FMOVQ 128(R7), F24
+	WORD $0x4e78cec8 // FMLA V24, V22, V8
+	WORD $0x4e78cef3 // FMLA V24, V23, V19
+	FMOVQ 144(R7), F24
+	WORD $0x4e78cec9 // FMLA V24, V22, V9
+	WORD $0x4e78cef4 // FMLA V24, V23, V20
+	FMOVQ 160(R7), F24
+	WORD $0x4e78ceca // FMLA V24, V22, V10
+	WORD $0x4e78cef5 // FMLA V24, V23, V21
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l3031
+l3030:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l3032
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V22.D2]
+	TBZ $1, R4, l3033
+	TBZ $2, R4, l3034
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V23.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e60ced8 // FMLA V0, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e61ced8 // FMLA V1, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e62ced8 // FMLA V2, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e63ced8 // FMLA V3, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e64ced8 // FMLA V4, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e65ced8 // FMLA V5, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e66ced8 // FMLA V6, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e67ced8 // FMLA V7, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e68ced8 // FMLA V8, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e69ced8 // FMLA V9, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6aced8 // FMLA V10, V22, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6bced8 // FMLA V11, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6cced8 // FMLA V12, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6dced8 // FMLA V13, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6eced8 // FMLA V14, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6fced8 // FMLA V15, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e70ced8 // FMLA V16, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e71ced8 // FMLA V17, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e72ced8 // FMLA V18, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e73ced8 // FMLA V19, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e74ced8 // FMLA V20, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e75ced8 // FMLA V21, V22, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l3035
+l3034:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F24
+	WORD $0x4e60ced8 // FMLA V0, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e61ced8 // FMLA V1, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e62ced8 // FMLA V2, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e63ced8 // FMLA V3, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e64ced8 // FMLA V4, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e65ced8 // FMLA V5, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e66ced8 // FMLA V6, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e67ced8 // FMLA V7, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e68ced8 // FMLA V8, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e69ced8 // FMLA V9, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e6aced8 // FMLA V10, V22, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F24
+	WORD $0x4e6bced8 // FMLA V11, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e6cced8 // FMLA V12, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e6dced8 // FMLA V13, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e6eced8 // FMLA V14, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e6fced8 // FMLA V15, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e70ced8 // FMLA V16, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e71ced8 // FMLA V17, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e72ced8 // FMLA V18, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e73ced8 // FMLA V19, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e74ced8 // FMLA V20, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e75ced8 // FMLA V21, V22, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	ADD R10, R13
+l3035:
+	JMP l3036
+l3033:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60ded8 // FMUL V0, V22, V24
+	FMOVQ F24, 0(R12)
+	WORD $0x6e61ded8 // FMUL V1, V22, V24
+	FMOVQ F24, 16(R12)
+	WORD $0x6e62ded8 // FMUL V2, V22, V24
+	FMOVQ F24, 32(R12)
+	WORD $0x6e63ded8 // FMUL V3, V22, V24
+	FMOVQ F24, 48(R12)
+	WORD $0x6e64ded8 // FMUL V4, V22, V24
+	FMOVQ F24, 64(R12)
+	WORD $0x6e65ded8 // FMUL V5, V22, V24
+	FMOVQ F24, 80(R12)
+	WORD $0x6e66ded8 // FMUL V6, V22, V24
+	FMOVQ F24, 96(R12)
+	WORD $0x6e67ded8 // FMUL V7, V22, V24
+	FMOVQ F24, 112(R12)
+	WORD $0x6e68ded8 // FMUL V8, V22, V24
+	FMOVQ F24, 128(R12)
+	WORD $0x6e69ded8 // FMUL V9, V22, V24
+	FMOVQ F24, 144(R12)
+	WORD $0x6e6aded8 // FMUL V10, V22, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	WORD $0x6e6bded8 // FMUL V11, V22, V24
+	FMOVQ F24, 0(R12)
+	WORD $0x6e6cded8 // FMUL V12, V22, V24
+	FMOVQ F24, 16(R12)
+	WORD $0x6e6dded8 // FMUL V13, V22, V24
+	FMOVQ F24, 32(R12)
+	WORD $0x6e6eded8 // FMUL V14, V22, V24
+	FMOVQ F24, 48(R12)
+	WORD $0x6e6fded8 // FMUL V15, V22, V24
+	FMOVQ F24, 64(R12)
+	WORD $0x6e70ded8 // FMUL V16, V22, V24
+	FMOVQ F24, 80(R12)
+	WORD $0x6e71ded8 // FMUL V17, V22, V24
+	FMOVQ F24, 96(R12)
+	WORD $0x6e72ded8 // FMUL V18, V22, V24
+	FMOVQ F24, 112(R12)
+	WORD $0x6e73ded8 // FMUL V19, V22, V24
+	FMOVQ F24, 128(R12)
+	WORD $0x6e74ded8 // FMUL V20, V22, V24
+	FMOVQ F24, 144(R12)
+	WORD $0x6e75ded8 // FMUL V21, V22, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+l3036:
+	JMP l3037
+l3032:
+	TBZ $1, R4, l3038
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F24
+	WORD $0x4e60d718 // FADD V0, V24, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e61d718 // FADD V1, V24, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e62d718 // FADD V2, V24, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e63d718 // FADD V3, V24, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e64d718 // FADD V4, V24, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e65d718 // FADD V5, V24, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e66d718 // FADD V6, V24, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e67d718 // FADD V7, V24, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e68d718 // FADD V8, V24, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e69d718 // FADD V9, V24, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e6ad718 // FADD V10, V24, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F24
+	WORD $0x4e6bd718 // FADD V11, V24, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e6cd718 // FADD V12, V24, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e6dd718 // FADD V13, V24, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e6ed718 // FADD V14, V24, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e6fd718 // FADD V15, V24, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e70d718 // FADD V16, V24, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e71d718 // FADD V17, V24, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e72d718 // FADD V18, V24, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e73d718 // FADD V19, V24, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e74d718 // FADD V20, V24, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e75d718 // FADD V21, V24, V24
+	FMOVQ F24, 160(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l3039
+l3038:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	ADD R4, R12
+	FMOVQ F11, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F14, 48(R12)
+	FMOVQ F15, 64(R12)
+	FMOVQ F16, 80(R12)
+	FMOVQ F17, 96(R12)
+	FMOVQ F18, 112(R12)
+	FMOVQ F19, 128(R12)
+	FMOVQ F20, 144(R12)
+	FMOVQ F21, 160(R12)
+	ADD R4, R12
+l3039:
+l3037:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l3025
+	RET
+
+TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l3040:
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+	CBZ R1, l3041
+l3042:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V24.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcf00 // FMLA V31, V24, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcf01 // FMLA V31, V24, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcf02 // FMLA V31, V24, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcf03 // FMLA V31, V24, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcf04 // FMLA V31, V24, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcf05 // FMLA V31, V24, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcf06 // FMLA V31, V24, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fcf07 // FMLA V31, V24, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fcf08 // FMLA V31, V24, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fcf09 // FMLA V31, V24, V9
+	FMOVQ 160(R7), F31
+	WORD $0x4e7fcf0a // FMLA V31, V24, V10
+	FMOVQ 176(R7), F31
+	WORD $0x4e7fcf0b // FMLA V31, V24, V11
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l3042
+l3041:
+	CBZ R2, l3043
+l3044:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V25.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcf2c // FMLA V31, V25, V12
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcf2d // FMLA V31, V25, V13
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcf2e // FMLA V31, V25, V14
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcf2f // FMLA V31, V25, V15
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcf30 // FMLA V31, V25, V16
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcf31 // FMLA V31, V25, V17
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcf32 // FMLA V31, V25, V18
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fcf33 // FMLA V31, V25, V19
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fcf34 // FMLA V31, V25, V20
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fcf35 // FMLA V31, V25, V21
+	FMOVQ 160(R7), F31
+	WORD $0x4e7fcf36 // FMLA V31, V25, V22
+	FMOVQ 176(R7), F31
+	WORD $0x4e7fcf37 // FMLA V31, V25, V23
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l3044
+l3043:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l3045
+l3046:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R9, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V24.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V25.D2]
+	MUL R11, R7
+	ADD R8, R7
+	FMOVQ 0(R7), F26
+	WORD $0x4e7acf00 // FMLA V26, V24, V0
+	WORD $0x4e7acf2c // FMLA V26, V25, V12
+	FMOVQ 16(R7), F26
+	WORD $0x4e7acf01 // FMLA V26, V24, V1
+	WORD $0x4e7acf2d // FMLA V26, V25, V13
+	FMOVQ 32(R7), F26
+	WORD $0x4e7acf02 // FMLA V26, V24, V2
+	WORD $0x4e7acf2e // FMLA V26, V25, V14
+	FMOVQ 48(R7), F26
+	WORD $0x4e7acf03 // FMLA V26, V24, V3
+	WORD $0x4e7acf2f // FMLA V26, V25, V15
+	FMOVQ 64(R7), F26
+	WORD $0x4e7acf04 // FMLA V26, V24, V4
+	WORD $0x4e7acf30 // FMLA V26, V25, V16
+	FMOVQ 80(R7), F26
+	WORD $0x4e7acf05 // FMLA V26, V24, V5
+	WORD $0x4e7acf31 // FMLA V26, V25, V17
+	FMOVQ 96(R7), F26
+	WORD $0x4e7acf06 // FMLA V26, V24, V6
+	WORD $0x4e7acf32 // FMLA V26, V25, V18
+	FMOVQ 112(R7), F26
+	WORD $0x4e7acf07 // FMLA V26, V24, V7
+	WORD $0x4e7acf33 // FMLA V26, V25, V19
+	FMOVQ 128(R7), F26
+	WORD $0x4e7acf08 // FMLA V26, V24, V8
+	WORD $0x4e7acf34 // FMLA V26, V25, V20
+	FMOVQ 144(R7), F26
+	WORD $0x4e7acf09 // FMLA V26, V24, V9
+	WORD $0x4e7acf35 // FMLA V26, V25, V21
+	FMOVQ 160(R7), F26
+	WORD $0x4e7acf0a // FMLA V26, V24, V10
+	WORD $0x4e7acf36 // FMLA V26, V25, V22
+	FMOVQ 176(R7), F26
+	WORD $0x4e7acf0b // FMLA V26, V24, V11
+	WORD $0x4e7acf37 // FMLA V26, V25, V23
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l3046
+l3045:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l3047
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V24.D2]
+	TBZ $1, R4, l3048
+	TBZ $2, R4, l3049
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V25.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e60cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e61cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e62cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e63cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e64cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e65cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e66cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e67cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e68cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e69cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e70cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e71cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e72cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e73cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e74cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e75cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e76cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e77cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l3050
+l3049:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F26
+	WORD $0x4e60cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e61cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e62cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e63cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e64cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e65cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e66cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e67cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e68cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e69cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e6acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e6bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e6ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e6dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e6ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e6fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e70cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e71cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e72cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e73cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e74cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e75cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e76cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e77cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	ADD R10, R13
+l3050:
+	JMP l3051
+l3048:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60df1a // FMUL V0, V24, V26
+	FMOVQ F26, 0(R12)
+	WORD $0x6e61df1a // FMUL V1, V24, V26
+	FMOVQ F26, 16(R12)
+	WORD $0x6e62df1a // FMUL V2, V24, V26
+	FMOVQ F26, 32(R12)
+	WORD $0x6e63df1a // FMUL V3, V24, V26
+	FMOVQ F26, 48(R12)
+	WORD $0x6e64df1a // FMUL V4, V24, V26
+	FMOVQ F26, 64(R12)
+	WORD $0x6e65df1a // FMUL V5, V24, V26
+	FMOVQ F26, 80(R12)
+	WORD $0x6e66df1a // FMUL V6, V24, V26
+	FMOVQ F26, 96(R12)
+	WORD $0x6e67df1a // FMUL V7, V24, V26
+	FMOVQ F26, 112(R12)
+	WORD $0x6e68df1a // FMUL V8, V24, V26
+	FMOVQ F26, 128(R12)
+	WORD $0x6e69df1a // FMUL V9, V24, V26
+	FMOVQ F26, 144(R12)
+	WORD $0x6e6adf1a // FMUL V10, V24, V26
+	FMOVQ F26, 160(R12)
+	WORD $0x6e6bdf1a // FMUL V11, V24, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	WORD $0x6e6cdf1a // FMUL V12, V24, V26
+	FMOVQ F26, 0(R12)
+	WORD $0x6e6ddf1a // FMUL V13, V24, V26
+	FMOVQ F26, 16(R12)
+	WORD $0x6e6edf1a // FMUL V14, V24, V26
+	FMOVQ F26, 32(R12)
+	WORD $0x6e6fdf1a // FMUL V15, V24, V26
+	FMOVQ F26, 48(R12)
+	WORD $0x6e70df1a // FMUL V16, V24, V26
+	FMOVQ F26, 64(R12)
+	WORD $0x6e71df1a // FMUL V17, V24, V26
+	FMOVQ F26, 80(R12)
+	WORD $0x6e72df1a // FMUL V18, V24, V26
+	FMOVQ F26, 96(R12)
+	WORD $0x6e73df1a // FMUL V19, V24, V26
+	FMOVQ F26, 112(R12)
+	WORD $0x6e74df1a // FMUL V20, V24, V26
+	FMOVQ F26, 128(R12)
+	WORD $0x6e75df1a // FMUL V21, V24, V26
+	FMOVQ F26, 144(R12)
+	WORD $0x6e76df1a // FMUL V22, V24, V26
+	FMOVQ F26, 160(R12)
+	WORD $0x6e77df1a // FMUL V23, V24, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+l3051:
+	JMP l3052
+l3047:
+	TBZ $1, R4, l3053
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F26
+	WORD $0x4e60d75a // FADD V0, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e61d75a // FADD V1, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e62d75a // FADD V2, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e63d75a // FADD V3, V26, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e64d75a // FADD V4, V26, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e65d75a // FADD V5, V26, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e66d75a // FADD V6, V26, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e67d75a // FADD V7, V26, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e68d75a // FADD V8, V26, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e69d75a // FADD V9, V26, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e6ad75a // FADD V10, V26, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e6bd75a // FADD V11, V26, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e6cd75a // FADD V12, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e6dd75a // FADD V13, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e6ed75a // FADD V14, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e6fd75a // FADD V15, V26, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e70d75a // FADD V16, V26, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e71d75a // FADD V17, V26, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e72d75a // FADD V18, V26, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e73d75a // FADD V19, V26, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e74d75a // FADD V20, V26, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e75d75a // FADD V21, V26, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e76d75a // FADD V22, V26, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e77d75a // FADD V23, V26, V26
+	FMOVQ F26, 176(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l3054
+l3053:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	ADD R4, R12
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	FMOVQ F16, 64(R12)
+	FMOVQ F17, 80(R12)
+	FMOVQ F18, 96(R12)
+	FMOVQ F19, 112(R12)
+	FMOVQ F20, 128(R12)
+	FMOVQ F21, 144(R12)
+	FMOVQ F22, 160(R12)
+	FMOVQ F23, 176(R12)
+	ADD R4, R12
+l3054:
+l3052:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l3040
+	RET
+
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_masks)(R0), R5
 	MOVD (step_k)(R0), R8
 	MOVD (step_m)(R0), R1
-l2995:
+l3055:
 	MOVD R3, R4
 	MOVD $0, R6
 	MOVD (step_n)(R0), R2
-l2996:
+l3056:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	MOVD $0, R7
@@ -52878,14 +53328,14 @@ l2996:
 	ADD R7, R6
 	ADD $-16, R4
 	SUBS $1, R2
-	BNE l2996
+	BNE l3056
 	AND R8, R6
 	MOVD R6, 0(R5)
 	ADD $8, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l2995
+	BNE l3055
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -52896,13 +53346,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R1
-l2997:
+l3057:
 	MOVD R3, R4
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_k)(R0), R2
-	CBZ R2, l2998
-l2999:
+	CBZ R2, l3058
+l3059:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -52910,19 +53360,19 @@ l2999:
 	VADD V3.D2, V3.D2, V3.D2
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l2999
-l2998:
+	BNE l3059
+l3058:
 	FMOVQ F4, 0(R6)
 	ADD $16, R3
 	ADD $16, R6
 	SUBS $1, R1
-	BNE l2997
+	BNE l3057
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l3000:
+l3060:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -52931,12 +53381,12 @@ l3000:
 	ADD $8, R4
 	MOVD 0(R7), R11
 	SUBS $1, R1
-	BNE l3000
+	BNE l3060
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l3001:
+l3061:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -52951,7 +53401,7 @@ l3001:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l3002:
+l3062:
 	PRFM 248(R7), PLDL1KEEP
 	PRFM 184(R7), PLDL1KEEP
 	PRFM 120(R7), PLDL1KEEP
@@ -52992,18 +53442,18 @@ l3002:
 	ADD $256, R5
 	ADD $256, R6
 	SUBS $1, R2
-	BNE l3002
+	BNE l3062
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l3001
+	BNE l3061
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l3003:
+l3063:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -53012,12 +53462,12 @@ l3003:
 	ADD $8, R4
 	MOVD 0(R7), R11
 	SUBS $1, R1
-	BNE l3003
+	BNE l3063
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l3004:
+l3064:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -53032,7 +53482,7 @@ l3004:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l3005:
+l3065:
 	PRFM 24(R7), PLDL1KEEP
 	MOVD 0(R5), R10
 	MOVBU R10, R11
@@ -53198,11 +53648,11 @@ l3005:
 	ADD $32, R5
 	ADD $256, R6
 	SUBS $1, R2
-	BNE l3005
+	BNE l3065
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l3004
+	BNE l3064
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -53211,11 +53661,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R6
 	MOVD (step_c+operand_row)(R0), R9
 	MOVD (step_m)(R0), R1
-l3006:
+l3066:
 	MOVD R3, R4
 	MOVD R6, R7
 	MOVD (step_n)(R0), R2
-l3007:
+l3067:
 	MOVD R7, R8
 	FMOVQ 0(R4), F0
 	FMOVQ 16(R4), F2
@@ -53237,12 +53687,12 @@ l3007:
 	ADD R9, R8
 	ADD $16, R7
 	SUBS $1, R2
-	BNE l3007
+	BNE l3067
 	ADD $32, R3
 	ADD R9<<2, R6, R19
 	MOVD $0(R19), R6
 	SUBS $1, R1
-	BNE l3006
+	BNE l3066
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -53256,7 +53706,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l3008:
+l3068:
 	MOVD R8, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -53264,8 +53714,8 @@ l3008:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l3009
-l3010:
+	CBZ R4, l3069
+l3070:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -53281,19 +53731,19 @@ l3010:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l3010
-l3009:
+	BNE l3070
+l3069:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l3011
-l3012:
+	CBZ R4, l3071
+l3072:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l3012
-l3011:
+	BNE l3072
+l3071:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e7fdc84 // FMUL V31, V4, V4
@@ -53304,25 +53754,25 @@ l3011:
 	WORD $0x4e62d400 // FADD V2, V0, V0
 	WORD $0x6e60d400 // FADDP V0, V0, V0
 	WORD $0x6e66dc00 // FMUL V6, V0, V0
-	CBZ R13, l3013
+	CBZ R13, l3073
 	VLD1R (R13), [V4.D2]
 	WORD $0x4e67cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l3013:
+l3073:
 	FMOVD F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R3
-	BNE l3008
+	BNE l3068
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l3014:
+l3074:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -53331,7 +53781,7 @@ l3014:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l3015:
+l3075:
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
 	WORD $0x4e60f4a0 // FMAX V0, V5, V0
@@ -53339,11 +53789,11 @@ l3015:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l3015
+	BNE l3075
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l3014
+	BNE l3074
 	RET
 
 DATA ·kernels64NEON+0(SB)/8, $copy_64<>(SB)

@@ -112,14 +112,21 @@ func (e *encoder) encodeProduct(o Op) {
 		j := 0
 		for _, across := range columns {
 			if across.count > 0 {
-				e.encodeTiles(stretch.part(0, j, o.M, o.N-j), across)
-				j += across.count * across.size * e.lanes
+				width := across.size * e.lanes
+				end := j + across.count*width
+				ahead := width
+				if end >= o.N {
+					ahead = stretch.K*o.B.Row - (end - width) // the next stretch's first strip
+				}
+				e.encodeTiles(stretch.part(0, j, o.M, o.N-j), across, ahead)
+				j = end
 			}
 		}
 	}
 }
 
-func (e *encoder) encodeTiles(o Op, across span) {
+// encodeTiles covers some strips of o. The strip of B that follows their last begins so many elements ahead of it.
+func (e *encoder) encodeTiles(o Op, across span, ahead int) {
 	i, fetches := 0, 0
 	if o.K > thin && o.C.Len() > largeElements {
 		fetches = isFar
@@ -132,6 +139,7 @@ func (e *encoder) encodeTiles(o Op, across span) {
 			kernel := e.product[down.size-1][across.size-1]
 			s := e.add(kernel, o.part(i, 0, o.M-i, o.N), down.count, across.count, o.K)
 			s.flags |= fetches
+			s.b.next = ahead * e.Size()
 			s.advance = down.size*s.a.row - o.K*s.a.col
 			i += down.count * down.size
 		}

@@ -47,7 +47,7 @@ func (o *Op) flags() (flags int) {
 type operand struct {
 	data     unsafe.Pointer
 	row, col int
-	next     int // from one tile of a chain to the next
+	next     int // from one tile of a chain to the next, or from a product's last strip of B to the next
 }
 
 // An entry is either the start of a row of a sparse matrix, with n its number

@@ -1,6 +1,10 @@
 package main
 
-import "rulelab/sim/internal/asmgen"
+import (
+	"math/bits"
+
+	"rulelab/sim/internal/asmgen"
+)
 
 // The integer registers of the kernels that sum along K.
 const (
@@ -50,20 +54,28 @@ func (g gen) fits(t asmgen.Tile) bool {
 func (g gen) product(t asmgen.Tile) {
 	rows, vectors := t.Rows, t.Vectors
 	bases := []asmgen.R{ptrA, ptrA3, ptrA6}[:(rows+2)/3]
-	sum := func(fetches bool) {
+	sum := func(nextRowOfB func()) {
 		g.LoadInt(depth, field("k"))
 		g.SumProducts(t, asmgen.Factors{A: bases, RowA: rowA, B: ptrB}, depth, func() {
-			if fetches {
-				fetch(g.Prefetch, ptrB, vectors*g.Bytes, vectors*g.Bytes) // the next strip's row
-			}
 			for _, base := range bases {
 				g.AddInt(base, colA)
 			}
-			g.AddInt(ptrB, rowB)
+			nextRowOfB()
+		})
+	}
+	plainly := func() {
+		g.LoadInt(rowB, row("b"))
+		sum(func() { g.AddInt(ptrB, rowB) })
+	}
+	fetching := func() {
+		const ahead = rowB
+		g.chooseLine(ahead, vectors*g.Bytes)
+		sum(func() {
+			g.Prefetch(asmgen.At(ptrB, 0).Plus(ahead, 1))
+			g.AddFrom(ptrB, row("b"))
 		})
 	}
 	g.LoadInt(rowA, row("a"))
-	g.LoadInt(rowB, row("b"))
 	g.LoadInt(colA, col("a"))
 	g.eachStrip(vectors, func() {
 		g.LoadInt(ptrA, data("a"))
@@ -78,9 +90,9 @@ func (g gen) product(t asmgen.Tile) {
 			g.ClearTile(t)
 			if rows > 1 && rows*vectors >= 8 { // a smaller tile has no loads to spare
 				g.LoadInt(depth, field("flags"))
-				g.IfBit(depth, fetchesB, func() { sum(true) }, func() { sum(false) })
+				g.IfBit(depth, fetchesB, fetching, plainly)
 			} else {
-				sum(false)
+				plainly()
 			}
 			g.storeTile(t)
 			g.AddFrom(ptrA, field("advance"))
@@ -88,9 +100,24 @@ func (g gen) product(t asmgen.Tile) {
 	})
 }
 
+// line is the number of bytes in a cache line.
+const line = 64
+
+// chooseLine sets ahead to the distance from a strip of B, of the given width, to one line of the strip that follows.
+// The tiles each fetch another, since one that fetched them all would outrun the memory. It changes depth.
+func (g gen) chooseLine(ahead asmgen.R, width int) {
+	lines := 1 << bits.Len(uint((width-1)/line))
+	g.SetInt(ahead, lines-1)
+	g.AndInt(ahead, tiles)
+	g.SetInt(depth, -line)
+	g.MulInt(ahead, depth)
+	g.AddConst(ahead, width-8)
+	g.Address(depth, asmgen.At(strips, -1))
+	g.If(depth, func() { g.AddConst(ahead, width) }, func() { g.AddFrom(ahead, next("b")) })
+}
+
 // fetch starts to bring some bytes into a cache. Rows far apart are beyond the processor's own foresight.
 func fetch(prefetch func(asmgen.Mem), ptr asmgen.R, offset, bytes int) {
-	const line = 64
 	for end := bytes; end > 0; end -= line {
 		prefetch(asmgen.At(ptr, offset+end-8))
 	}
