@@ -61,7 +61,7 @@ type Options struct {
 	// Phases, if any, are what the network learns, one after another. The
 	// records still measure it on the data set given to Train, throughout.
 	Phases []Phase `json:"-"`
-	// Float32 computes in single precision, which is about twice as fast.
+	// Float32 computes in single precision, which is up to twice as fast.
 	Float32 bool `json:",omitempty"`
 
 	// Test holds other items on which each record also measures the network, as "test loss" and "test correct".

@@ -10,8 +10,8 @@ import (
 )
 
 // Stages counts stage-like transitions: the peaks of the loss's downward slope, minus one. It uses the
-// stretch between 1% and 99% of the total drop, and peaks above 0.001 of the steepest slope.
-// It is NaN if the loss did not fall.
+// stretch between 1% and 99% of the total drop, and peaks above 0.001 of the steepest slope
+// that are more than rounding. It is NaN if the loss did not fall.
 //
 // If mini-batches or a rule's noise make the slope jitter from record to record,
 // only the peaks that stand clear of the jitter count. Nor do the small, abrupt
@@ -26,7 +26,9 @@ func Stages(run *sim.Run) float64 {
 	for i := range slope {
 		slope[i] = (run.Loss[i] - run.Loss[i+1]) / float64(run.Epochs[i+1]-run.Epochs[i])
 	}
-	found := peaks(slope, from, to)
+	found := slices.DeleteFunc(peaks(slope, from, to), func(peak int) bool {
+		return !standsOut(slope, peak, slopeRounding(run, peak))
+	})
 	count := len(found)
 	if count > 1 && run.Setup != nil && run.Setup.Switches() {
 		count = len(slices.DeleteFunc(found, func(peak int) bool { return isKink(slope, peak) }))
@@ -66,6 +68,33 @@ func peaks(slope []float64, from, to int) []int {
 		}
 	}
 	return found
+}
+
+// slopeRounding bounds what rounding can add to the slope after a record. An output's error counts in proportion to
+// how far that is from its target, so it shrinks only as the root of the loss.
+func slopeRounding(run *sim.Run, record int) float64 {
+	const margin = 8
+	precision := 0x1p-53
+	if run.Options.Float32 {
+		precision = 0x1p-24
+	}
+	loss := math.Abs(run.Loss[record])
+	size := max(loss, math.Sqrt(loss*math.Abs(run.Loss[0])))
+	return margin * precision * size / float64(run.Epochs[record+1]-run.Epochs[record])
+}
+
+// standsOut reports whether the slope falls by more than depth on both sides of a peak, before it is any higher.
+// Of equal peaks with less between them, the first counts.
+func standsOut(slope []float64, peak int, depth float64) bool {
+	top := slope[peak]
+	before, after := peak-1, peak+1
+	for before > 0 && top-depth <= slope[before] && slope[before] < top {
+		before--
+	}
+	for after < len(slope)-1 && top-depth <= slope[after] && slope[after] <= top {
+		after++
+	}
+	return max(slope[before], slope[after]) < top-depth
 }
 
 // isKink reports whether only a shallow and abrupt dip parts a peak from a higher one.

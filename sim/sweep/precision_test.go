@@ -14,9 +14,18 @@ import (
 // Strong anti-Hebbian rules magnify any rounding, so the grid leaves them out.
 // Rounding moves the illusion by a few percent where the feedback is strong.
 func TestFloat32GivesTheSameMaps(t *testing.T) {
+	sameMaps(t, sweep.Over("gamma", -1, 0, 0.5, 1), sweep.Over("eta", -2e-5, 0, 1e-4, 1e-3, 0.01))
+}
+
+// Anti-Hebbian learning slows these so much that the slope of their loss is nearly flat.
+func TestFloat32GivesTheSameMapsOfSlowNetworks(t *testing.T) {
+	sameMaps(t, sweep.Over("gamma", -1.3, -0.9, -0.5, -0.3), sweep.Over("eta", -0.0035, -0.0026, -0.002))
+}
+
+func sameMaps(t *testing.T, gamma, eta sweep.Axis) {
+	t.Helper()
 	grid := func(single bool) *sweep.Result {
 		o := sweep.Options{Train: sim.Options{Seed: 1, Float32: single}}
-		gamma, eta := sweep.Over("gamma", -1, 0, 0.5, 1), sweep.Over("eta", -2e-5, 0, 1e-4, 1e-3, 0.01)
 		return must(sweep.Grid(dataset.Tree(3), space, o, gamma, eta))
 	}
 	single, double := grid(true), grid(false)
