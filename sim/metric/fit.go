@@ -47,15 +47,11 @@ func Distances(run *sim.Run, o FitOptions) *mat.Dense {
 	if check(run); o.Layer == 0 || run.Data.Lengths != nil {
 		needPatterns(run)
 	}
-	precision := 1e-8
-	if run.Options.Float32 {
-		precision = 1e-5
-	}
 	activity, names := Activity(run, cmp.Or(o.Layer, run.HiddenLayers()), End), run.Data.Items
 	if o.Items != nil {
 		activity, names = columns(activity, match(names, o.Items)), o.Items
 	}
-	return dataset.WithItems(newPatterns(activity, o.Distance, precision).dissimilarity(), names)
+	return dataset.WithItems(newPatterns(activity, o.Distance, resolution(run, 1e-8)).dissimilarity(), names)
 }
 
 // Fit returns a metric that says how well a run's final [Distances] agree with

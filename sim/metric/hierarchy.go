@@ -22,12 +22,11 @@ const (
 // It measures the pattern, however faint; [Breadth] and [SiblingSimilarity] measure its strength.
 // Of more than 5,000 items it takes a fixed sample of a million pairs, which is good to about 0.001.
 func Hierarchy(run *sim.Run) float64 {
-	const rounding = 1e-13
 	targets, found := targetPatterns(run, Euclidean)
 	if !found {
 		return math.NaN()
 	}
-	hidden := newPatterns(Hidden(run), Euclidean, rounding)
+	hidden := newPatterns(Hidden(run), Euclidean, resolution(run, 1e-13))
 	items := hidden.count()
 	var both comoments
 	if items <= mostExactItems {

@@ -63,8 +63,8 @@ func Breadth(run *sim.Run) float64 {
 	if !found {
 		return math.NaN()
 	}
-	power := LevelPower(run)
-	if len(power) < 2 || power[len(power)-1] < 1e-16*floats.Max(power) {
+	power, rounding := LevelPower(run), resolution(run, 1e-8)
+	if len(power) < 2 || power[len(power)-1] < rounding*rounding*floats.Max(power) {
 		return math.NaN()
 	}
 	return power[0] / power[len(power)-1]

@@ -73,14 +73,9 @@ func peaks(slope []float64, from, to int) []int {
 // slopeRounding bounds what rounding can add to the slope after a record. An output's error counts in proportion to
 // how far that is from its target, so it shrinks only as the root of the loss.
 func slopeRounding(run *sim.Run, record int) float64 {
-	const margin = 8
-	precision := 0x1p-53
-	if run.Options.Float32 {
-		precision = 0x1p-24
-	}
 	loss := math.Abs(run.Loss[record])
 	size := max(loss, math.Sqrt(loss*math.Abs(run.Loss[0])))
-	return margin * precision * size / float64(run.Epochs[record+1]-run.Epochs[record])
+	return lastDigits(run) * size / float64(run.Epochs[record+1]-run.Epochs[record])
 }
 
 // standsOut reports whether the slope falls by more than depth on both sides of a peak, before it is any higher.

@@ -40,10 +40,7 @@ func flatten(layers []*mat.Dense) [][]float64 {
 
 // solved reports whether the error is so small that the gradient is mostly rounding.
 func solved(run *sim.Run, s sim.Snapshot) bool {
-	rounding := 1e-9
-	if run.Options.Float32 {
-		rounding = 1e-5
-	}
+	rounding := resolution(run, 1e-9)
 	return hasAnswers(run) && missed(run, s) < rounding*rounding
 }
 
