@@ -63,7 +63,6 @@ func (g gen) kernels() {
 			addIf(g.pairFits(vectors), func() { g.skipping(vectors, way == "Along") }, "skipping"+way+"%d", vectors)
 		}
 	}
-	add(g.masksAlongRows, "masksAlongRows")
 	add(g.masksDownColumns, "masksDownColumns")
 	add(g.gatherValues, "gatherValues")
 	add(g.gatherCodes, "gatherCodes")

@@ -10,6 +10,7 @@ const (
 	isFar
 	fetchesB
 	isTile
+	findsMasks
 )
 
 // A form makes alpha·value + beta·D, for one vector. It returns the register of the result.
