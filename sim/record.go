@@ -64,7 +64,7 @@ func newRecorder(s *Setup, first learner.Values, from, cores int) (*recorder, er
 		}
 	}
 	r := &recorder{
-		run: run, setup: s, gauges: []*gauge{newGauge(s, s.data, b, "", cores)}, album: newAlbum(s, from),
+		run: run, setup: s, gauges: []*gauge{newGauge(s, s.data, b, "", cores)}, album: newAlbum(s, from, cores),
 		peaks: series(), strengths: make([]float64, 0, s.records()*len(run.Modes.S)),
 	}
 	if s.test != nil {
@@ -150,14 +150,14 @@ func (r *recorder) due(epoch int) bool {
 
 // record keeps what was just read of the saved network, unless that epoch has a record already.
 func (r *recorder) record(net *learner.Learner, epoch int, saved *plan.State, last bool) {
-	run, count := r.run, len(r.run.Epochs)
+	run, kept := r.run, len(r.run.Snapshots)
+	if r.album.wants(len(run.Epochs), last) && (kept == 0 || run.Snapshots[kept-1].Epoch < epoch) {
+		run.Snapshots = append(run.Snapshots, r.album.take(net, saved, epoch))
+		defer r.album.wait()
+	}
 	if !r.has(epoch) {
 		r.appendReadings(epoch)
 		r.appendUpdate(net.Outputs)
-	}
-	kept := len(run.Snapshots)
-	if r.album.wants(count, last) && (kept == 0 || run.Snapshots[kept-1].Epoch < epoch) {
-		run.Snapshots = append(run.Snapshots, r.album.take(net, saved, epoch))
 	}
 }
 

@@ -3,6 +3,7 @@ package sim
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
@@ -74,6 +75,8 @@ const (
 	snapshotBudget = 1 << 24
 	// slabSize is how many numbers of small snapshots are allocated at once.
 	slabSize = 1 << 15
+	// leastAside is the size of matrix that is worth copying on another core.
+	leastAside = 1 << 16
 )
 
 // mostSnapshots returns how many snapshots a run may keep.
@@ -101,11 +104,13 @@ type album struct {
 	count     int          // about how many there will be
 	slabs     [][]float64  // for each variable, memory for the next snapshots
 	unchanged []*mat.Dense // the run's one copy of each that never changes
+	cores     int
+	copying   sync.WaitGroup
 }
 
-func newAlbum(s *Setup, from int) *album {
+func newAlbum(s *Setup, from, cores int) *album {
 	m := s.model()
-	a := &album{variables: m.Variables, weights: len(m.Of(model.Weight))}
+	a := &album{variables: m.Variables, weights: len(m.Of(model.Weight)), cores: cores}
 	a.slabs, a.unchanged = make([][]float64, len(a.variables)), make([]*mat.Dense, len(a.variables))
 	for _, v := range a.variables {
 		a.inputs = append(a.inputs, v.Input())
@@ -123,7 +128,7 @@ func (a *album) wants(record int, last bool) bool {
 	return a.stride > 0 && (last || record%a.stride == 0)
 }
 
-// take returns a copy of a saved network.
+// take returns a copy of a saved network, which is complete after [album.wait].
 func (a *album) take(net *learner.Learner, saved *plan.State, epoch int) Snapshot {
 	snapshot := Snapshot{Epoch: epoch, Weights: make([]*mat.Dense, 0, a.weights)}
 	headers := make([]mat.Dense, len(a.variables))
@@ -140,13 +145,23 @@ func (a *album) take(net *learner.Learner, saved *plan.State, epoch int) Snapsho
 		if len(a.slabs[i]) == 0 {
 			a.slabs[i] = make([]float64, size*max(1, min(slabSize/size, a.count)))
 		}
-		data := m.AppendTo(a.slabs[i][:0:size])
+		data := a.slabs[i][:size:size]
 		headers[i].SetRawMatrix(blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Cols, Data: data})
 		a.slabs[i] = a.slabs[i][size:]
 		snapshot.add(v, &headers[i])
+		if a.cores > 1 && size >= leastAside {
+			a.copyAside(&headers[i], m)
+		} else {
+			m.AppendTo(data[:0])
+		}
 	}
 	return snapshot
 }
+
+// copyAside copies on another goroutine. Memory that is new to the process can take far longer to fill than the copy itself.
+func (a *album) copyAside(dst *mat.Dense, src plan.Matrix) { a.copying.Go(func() { src.CopyTo(dst) }) }
+
+func (a *album) wait() { a.copying.Wait() }
 
 // thin returns at most the given number of snapshots, which is at least 2: the first, the last, and others about evenly
 // spaced.
