@@ -72,9 +72,17 @@ func (w *winograd) eachStrip(blocks int, job func(b, lo, hi int, m *Member)) {
 }
 
 // kernel returns the weights from one block of channels to another, as [row][column][32][32].
+// Past the last it begins again.
 func (w *winograd) kernel(weights []float32, out, in int) []float32 {
 	size := w.Kernel * w.Kernel * square
-	return weights[(out*w.In/block+in)*size:][:size]
+	return weights[(out*w.In/block+in)*size%len(weights):][:size]
+}
+
+// fetch starts to bring one point's share of a kernel into the cache. A network's weights are
+// too many to stay there, and a little at each point lets them arrive while products are computed.
+func (w *winograd) fetch(kernel []float32, point int) {
+	blocks, points := len(kernel)/block, w.n*w.n
+	f32.Fetch(kernel[point*blocks/points*block : (point+1)*blocks/points*block])
 }
 
 func (w *winograd) forward() {
@@ -83,7 +91,7 @@ func (w *winograd) forward() {
 	w.eachStrip(w.out.blocks(), func(b, lo, hi int, m *Member) {
 		p := w.newProducts(lo, hi, m)
 		for from := range in.blocks() {
-			p.add(w.at(w.values, from, lo), w.kernel(w.Weights, b, from))
+			p.add(w.at(w.values, from, lo), w.kernel(w.Weights, b, from), w.kernel(w.Weights, b, from+1))
 		}
 		for row := lo; row < hi; row++ {
 			image := row / w.down
@@ -109,7 +117,7 @@ func (w *winograd) backward(step f32.Step) {
 			for at := 0; at < len(transposed); at += square {
 				f32.Transpose(transposed[at:], w.kernel(w.feedback, to, b)[at:], block)
 			}
-			p.add(w.at(w.dValues, to, lo), transposed)
+			p.add(w.at(w.dValues, to, lo), transposed, w.kernel(w.feedback, to+1, b))
 		}
 		for row := lo; row < hi; row++ {
 			p.gather(w.inputs, in.plane(row/w.down, b), row)
@@ -135,12 +143,14 @@ func (w *winograd) newProducts(lo, hi int, m *Member) products {
 		row: m.Scratch(w.Kernel * square), matrix: m.Scratch(square), tmp: m.Scratch(w.n * w.out.line())}
 }
 
-func (p *products) add(values, kernel []float32) {
+// add adds the products of some values with a kernel, and fetches the next kernel.
+func (p *products) add(values, kernel, next []float32) {
 	point := p.tiles() * block
 	for i := range p.n {
 		row := p.evaluate(p.row, kernel, i)
 		for j := range p.n {
 			at := i*p.n + j
+			p.fetch(next, at)
 			f32.Mul(rowsOf(p.sums[at*p.count*block:]), f32.Scalars{Data: values[at*point:], Row: block, Col: 1},
 				rowsOf(p.evaluate(p.matrix, row, j)), f32.Product{M: p.count, K: block, Count: 1, Add: p.started})
 		}
@@ -172,10 +182,13 @@ func (w *winograd) learn(out, in int, step f32.Step, m *Member) {
 	row := w.Kernel*square + block
 	matrices, rows, g := m.Scratch(w.n*matrix), m.Scratch(w.n*row), m.Scratch(w.Kernel*w.Kernel*square)
 	values, dValues, point := w.at(w.values, in, 0), w.at(w.dValues, out, 0), w.tiles()*block
+	weights, velocity := w.kernel(w.Weights, out, in), w.kernel(w.velocity.Weights, out, in)
 	back := f32.Scalars{Data: w.filter, Row: 1, Col: w.Kernel}
 	for i := range w.n {
 		for j := range w.n {
 			at := (i*w.n + j) * point
+			w.fetch(weights, i*w.n+j)
+			w.fetch(velocity, i*w.n+j)
 			f32.Mul(rowsOf(matrices[j*matrix:]), f32.Scalars{Data: values[at:], Row: 1, Col: block}, rowsOf(dValues[at:]),
 				f32.Product{M: block, K: w.tiles(), Count: 1})
 		}
@@ -184,5 +197,5 @@ func (w *winograd) learn(out, in int, step f32.Step, m *Member) {
 	}
 	f32.Mul(f32.Blocks{Data: g, Row: w.Kernel * square, Step: block}, back, f32.Blocks{Data: rows, Row: row, Step: block},
 		f32.Product{M: w.Kernel, K: w.n, Count: w.Kernel * block})
-	step.Descend(w.kernel(w.Weights, out, in), w.kernel(w.velocity.Weights, out, in), g)
+	step.Descend(weights, velocity, g)
 }

@@ -13,6 +13,7 @@ const (
 	opDot
 	opDescend
 	opTranspose
+	opFetch
 )
 
 // An operand is an address, with distances in bytes between rows and between repeats.

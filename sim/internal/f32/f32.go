@@ -143,3 +143,10 @@ func Transpose(dst, src []float32, stride int) {
 	_ = src[(Block-1)*stride+Block-1]
 	run(&call{op: opTranspose, c: dense(dst, Block*Block), a: operand{at: &src[0], row: 4 * stride}})
 }
+
+// Fetch starts to bring x into the cache. Some tens of blocks at a time cost nothing.
+func Fetch(x []float32) {
+	if len(x) > 0 {
+		run(&call{op: opFetch, count: len(x) / Block, a: dense(x, len(x))})
+	}
+}

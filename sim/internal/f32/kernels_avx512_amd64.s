@@ -43,10 +43,20 @@ TEXT ·runAVX512(SB), NOSPLIT, $0-8
 	TESTQ R8, R8; JEQ l14
 	ADDQ $-1, R8
 	TESTQ R8, R8; JEQ l15
+	ADDQ $-1, R8
+	TESTQ R8, R8; JEQ l16
+l17:
+	PREFETCHT1 0(AX)
+	PREFETCHT1 64(AX)
+	ADDQ (call_a+operand_step)(DI), AX
+	DECQ SI
+	JNE l17
+	JMP l18
+l16:
 	MOVQ (call_a+operand_row)(DI), R9
 	MOVQ $128, R11
 	MOVQ $2, SI
-l16:
+l19:
 	MOVQ CX, R10
 	LEAQ 0(AX), R8
 	VMOVUPS 0(R8), Y0
@@ -343,14 +353,15 @@ l16:
 	LEAQ -96(R8), AX
 	ADDQ $64, CX
 	DECQ SI
-	JNE l16
-	JMP l17
+	JNE l19
+l18:
+	JMP l20
 l15:
 	VBROADCASTSS (call_s)(DI), Z11
 	VBROADCASTSS (call_t)(DI), Z12
 	VBROADCASTSS (call_u)(DI), Z13
 	VBROADCASTSS (call_tiny)(DI), Z14
-l18:
+l21:
 	VMULPS 0(DX), Z11, Z0
 	VFMADD231PS 0(AX), Z12, Z0
 	VADDPS Z14, Z0, Z0
@@ -371,13 +382,13 @@ l18:
 	ADDQ (call_c+operand_step)(DI), CX
 	ADDQ (call_d+operand_step)(DI), DX
 	DECQ SI
-	JNE l18
-l17:
-	JMP l19
+	JNE l21
+l20:
+	JMP l22
 l14:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-l20:
+l23:
 	VMOVUPS 0(AX), Z8
 	VFMADD231PS 0(BX), Z8, Z0
 	VMOVUPS 64(AX), Z8
@@ -385,14 +396,14 @@ l20:
 	ADDQ (call_a+operand_step)(DI), AX
 	ADDQ (call_b+operand_step)(DI), BX
 	DECQ SI
-	JNE l20
+	JNE l23
 	VMOVUPS Z0, 0(CX)
 	VMOVUPS Z1, 64(CX)
-l19:
-	JMP l21
+l22:
+	JMP l24
 l13:
 	VXORPS Z15, Z15, Z15
-l22:
+l25:
 	VMOVUPS 0(AX), Z8
 	VMOVUPS 0(BX), Z9
 	VMOVUPS 0(CX), Z10
@@ -418,11 +429,11 @@ l22:
 	ADDQ (call_c+operand_step)(DI), CX
 	ADDQ (call_d+operand_step)(DI), DX
 	DECQ SI
-	JNE l22
-l21:
-	JMP l23
-l12:
+	JNE l25
 l24:
+	JMP l26
+l12:
+l27:
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 0(BX), Z8
 	VMOVUPS 0(DX), Z9
@@ -440,13 +451,13 @@ l24:
 	ADDQ (call_c+operand_step)(DI), CX
 	ADDQ (call_d+operand_step)(DI), DX
 	DECQ SI
-	JNE l24
-l23:
-	JMP l25
+	JNE l27
+l26:
+	JMP l28
 l11:
 	VBROADCASTSS (call_s)(DI), Z11
 	VBROADCASTSS (call_t)(DI), Z12
-l26:
+l29:
 	VMULPS 0(AX), Z11, Z0
 	VFMADD231PS 0(BX), Z12, Z0
 	VMOVUPS Z0, 0(CX)
@@ -457,12 +468,12 @@ l26:
 	ADDQ (call_b+operand_step)(DI), BX
 	ADDQ (call_c+operand_step)(DI), CX
 	DECQ SI
-	JNE l26
-l25:
-	JMP l27
+	JNE l29
+l28:
+	JMP l30
 l10:
 	VXORPS Z15, Z15, Z15
-l28:
+l31:
 	VMOVUPS 0(AX), Z8
 	VMOVUPS 0(CX), Z9
 	VCMPPS $0x1e, Z15, Z8, K1
@@ -476,12 +487,12 @@ l28:
 	ADDQ (call_a+operand_step)(DI), AX
 	ADDQ (call_c+operand_step)(DI), CX
 	DECQ SI
-	JNE l28
-l27:
-	JMP l29
+	JNE l31
+l30:
+	JMP l32
 l9:
 	VBROADCASTSS (call_s)(DI), Z11
-l30:
+l33:
 	VMOVUPS 0(BX), Z0
 	VMOVUPS 0(CX), Z8
 	VFMADD231PS 0(AX), Z8, Z0
@@ -499,9 +510,9 @@ l30:
 	ADDQ (call_c+operand_step)(DI), CX
 	ADDQ (call_d+operand_step)(DI), DX
 	DECQ SI
-	JNE l30
-l29:
-	JMP l31
+	JNE l33
+l32:
+	JMP l34
 l8:
 	VBROADCASTSS 0(AX), Z8
 	VBROADCASTSS 4(AX), Z9
@@ -516,7 +527,7 @@ l8:
 	ADDQ (call_b+operand_row)(DI), R10
 	MOVQ R10, R11
 	ADDQ (call_b+operand_row)(DI), R11
-l32:
+l35:
 	VMULPS 0(BX), Z8, Z0
 	VFMADD231PS 0(R8), Z9, Z0
 	VFMADD231PS 0(R9), Z10, Z0
@@ -536,9 +547,9 @@ l32:
 	ADDQ $128, R10
 	ADDQ $128, R11
 	DECQ SI
-	JNE l32
-l31:
-	JMP l33
+	JNE l35
+l34:
+	JMP l36
 l7:
 	VBROADCASTSS 0(AX), Z8
 	VBROADCASTSS 4(AX), Z9
@@ -547,7 +558,7 @@ l7:
 	ADDQ (call_b+operand_row)(DI), R8
 	MOVQ R8, R9
 	ADDQ (call_b+operand_row)(DI), R9
-l34:
+l37:
 	VMULPS 0(BX), Z8, Z0
 	VFMADD231PS 0(R8), Z9, Z0
 	VFMADD231PS 0(R9), Z10, Z0
@@ -561,16 +572,16 @@ l34:
 	ADDQ $128, R8
 	ADDQ $128, R9
 	DECQ SI
-	JNE l34
-l33:
-	JMP l35
+	JNE l37
+l36:
+	JMP l38
 l6:
 	MOVQ (call_a+operand_row)(DI), R12
 	MOVQ (call_aCol)(DI), R13
 	MOVQ (call_b+operand_row)(DI), R14
-l36:
+l39:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8; JEQ l37
+	TESTQ R8, R8; JEQ l40
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -586,8 +597,8 @@ l36:
 	VMOVUPS 64(R9)(R8*1), Z9
 	VMOVUPS 0(R9)(R8*2), Z10
 	VMOVUPS 64(R9)(R8*2), Z11
-	JMP l38
-l37:
+	JMP l41
+l40:
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -603,13 +614,13 @@ l37:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-l38:
+l41:
 	MOVQ AX, R8
 	MOVQ BX, R10
 	LEAQ 0(R8)(R12*2), R9
 	ADDQ R12, R9
 	MOVQ (call_k)(DI), R11
-l39:
+l42:
 	VMOVUPS 0(R10), Z13
 	VMOVUPS 64(R10), Z14
 	VBROADCASTSS 0(R8), Z12
@@ -634,7 +645,7 @@ l39:
 	ADDQ R13, R9
 	ADDQ R14, R10
 	DECQ R11
-	JNE l39
+	JNE l42
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -654,16 +665,16 @@ l39:
 	ADDQ (call_b+operand_step)(DI), BX
 	ADDQ (call_c+operand_step)(DI), CX
 	DECQ SI
-	JNE l36
-l35:
-	JMP l40
+	JNE l39
+l38:
+	JMP l43
 l5:
 	MOVQ (call_a+operand_row)(DI), R12
 	MOVQ (call_aCol)(DI), R13
 	MOVQ (call_b+operand_row)(DI), R14
-l41:
+l44:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8; JEQ l42
+	TESTQ R8, R8; JEQ l45
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -677,8 +688,8 @@ l41:
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 0(R9)(R8*1), Z8
 	VMOVUPS 64(R9)(R8*1), Z9
-	JMP l43
-l42:
+	JMP l46
+l45:
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -692,13 +703,13 @@ l42:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-l43:
+l46:
 	MOVQ AX, R8
 	MOVQ BX, R10
 	LEAQ 0(R8)(R12*2), R9
 	ADDQ R12, R9
 	MOVQ (call_k)(DI), R11
-l44:
+l47:
 	VMOVUPS 0(R10), Z11
 	VMOVUPS 64(R10), Z12
 	VBROADCASTSS 0(R8), Z10
@@ -720,7 +731,7 @@ l44:
 	ADDQ R13, R9
 	ADDQ R14, R10
 	DECQ R11
-	JNE l44
+	JNE l47
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -738,16 +749,16 @@ l44:
 	ADDQ (call_b+operand_step)(DI), BX
 	ADDQ (call_c+operand_step)(DI), CX
 	DECQ SI
-	JNE l41
-l40:
-	JMP l45
+	JNE l44
+l43:
+	JMP l48
 l4:
 	MOVQ (call_a+operand_row)(DI), R12
 	MOVQ (call_aCol)(DI), R13
 	MOVQ (call_b+operand_row)(DI), R14
-l46:
+l49:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8; JEQ l47
+	TESTQ R8, R8; JEQ l50
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -759,8 +770,8 @@ l46:
 	VMOVUPS 64(CX)(R8*2), Z5
 	VMOVUPS 0(R9), Z6
 	VMOVUPS 64(R9), Z7
-	JMP l48
-l47:
+	JMP l51
+l50:
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -772,13 +783,13 @@ l47:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-l48:
+l51:
 	MOVQ AX, R8
 	MOVQ BX, R10
 	LEAQ 0(R8)(R12*2), R9
 	ADDQ R12, R9
 	MOVQ (call_k)(DI), R11
-l49:
+l52:
 	VMOVUPS 0(R10), Z9
 	VMOVUPS 64(R10), Z10
 	VBROADCASTSS 0(R8), Z8
@@ -797,7 +808,7 @@ l49:
 	ADDQ R13, R9
 	ADDQ R14, R10
 	DECQ R11
-	JNE l49
+	JNE l52
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -813,16 +824,16 @@ l49:
 	ADDQ (call_b+operand_step)(DI), BX
 	ADDQ (call_c+operand_step)(DI), CX
 	DECQ SI
-	JNE l46
-l45:
-	JMP l50
+	JNE l49
+l48:
+	JMP l53
 l3:
 	MOVQ (call_a+operand_row)(DI), R12
 	MOVQ (call_aCol)(DI), R13
 	MOVQ (call_b+operand_row)(DI), R14
-l51:
+l54:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8; JEQ l52
+	TESTQ R8, R8; JEQ l55
 	MOVQ (call_c+operand_row)(DI), R8
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -830,8 +841,8 @@ l51:
 	VMOVUPS 64(CX)(R8*1), Z3
 	VMOVUPS 0(CX)(R8*2), Z4
 	VMOVUPS 64(CX)(R8*2), Z5
-	JMP l53
-l52:
+	JMP l56
+l55:
 	MOVQ (call_c+operand_row)(DI), R8
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
@@ -839,11 +850,11 @@ l52:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-l53:
+l56:
 	MOVQ AX, R8
 	MOVQ BX, R10
 	MOVQ (call_k)(DI), R11
-l54:
+l57:
 	VMOVUPS 0(R10), Z7
 	VMOVUPS 64(R10), Z8
 	VBROADCASTSS 0(R8), Z6
@@ -858,7 +869,7 @@ l54:
 	ADDQ R13, R8
 	ADDQ R14, R10
 	DECQ R11
-	JNE l54
+	JNE l57
 	MOVQ (call_c+operand_row)(DI), R8
 	VMOVUPS Z0, 0(CX)
 	VMOVUPS Z1, 64(CX)
@@ -870,33 +881,33 @@ l54:
 	ADDQ (call_b+operand_step)(DI), BX
 	ADDQ (call_c+operand_step)(DI), CX
 	DECQ SI
-	JNE l51
-l50:
-	JMP l55
+	JNE l54
+l53:
+	JMP l58
 l2:
 	MOVQ (call_a+operand_row)(DI), R12
 	MOVQ (call_aCol)(DI), R13
 	MOVQ (call_b+operand_row)(DI), R14
-l56:
+l59:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8; JEQ l57
+	TESTQ R8, R8; JEQ l60
 	MOVQ (call_c+operand_row)(DI), R8
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 0(CX)(R8*1), Z2
 	VMOVUPS 64(CX)(R8*1), Z3
-	JMP l58
-l57:
+	JMP l61
+l60:
 	MOVQ (call_c+operand_row)(DI), R8
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-l58:
+l61:
 	MOVQ AX, R8
 	MOVQ BX, R10
 	MOVQ (call_k)(DI), R11
-l59:
+l62:
 	VMOVUPS 0(R10), Z5
 	VMOVUPS 64(R10), Z6
 	VBROADCASTSS 0(R8), Z4
@@ -908,7 +919,7 @@ l59:
 	ADDQ R13, R8
 	ADDQ R14, R10
 	DECQ R11
-	JNE l59
+	JNE l62
 	MOVQ (call_c+operand_row)(DI), R8
 	VMOVUPS Z0, 0(CX)
 	VMOVUPS Z1, 64(CX)
@@ -918,29 +929,29 @@ l59:
 	ADDQ (call_b+operand_step)(DI), BX
 	ADDQ (call_c+operand_step)(DI), CX
 	DECQ SI
-	JNE l56
-l55:
-	JMP l60
+	JNE l59
+l58:
+	JMP l63
 l1:
 	MOVQ (call_a+operand_row)(DI), R12
 	MOVQ (call_aCol)(DI), R13
 	MOVQ (call_b+operand_row)(DI), R14
-l61:
+l64:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8; JEQ l62
+	TESTQ R8, R8; JEQ l65
 	MOVQ (call_c+operand_row)(DI), R8
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 64(CX), Z1
-	JMP l63
-l62:
+	JMP l66
+l65:
 	MOVQ (call_c+operand_row)(DI), R8
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-l63:
+l66:
 	MOVQ AX, R8
 	MOVQ BX, R10
 	MOVQ (call_k)(DI), R11
-l64:
+l67:
 	VBROADCASTSS 0(R8), Z3
 	VMOVUPS 0(R10), Z2
 	VFMADD231PS Z3, Z2, Z0
@@ -949,7 +960,7 @@ l64:
 	ADDQ R13, R8
 	ADDQ R14, R10
 	DECQ R11
-	JNE l64
+	JNE l67
 	MOVQ (call_c+operand_row)(DI), R8
 	VMOVUPS Z0, 0(CX)
 	VMOVUPS Z1, 64(CX)
@@ -957,7 +968,7 @@ l64:
 	ADDQ (call_b+operand_step)(DI), BX
 	ADDQ (call_c+operand_step)(DI), CX
 	DECQ SI
-	JNE l61
-l60:
+	JNE l64
+l63:
 	VZEROUPPER
 	RET

@@ -43,10 +43,21 @@ TEXT ·runNEON(SB), NOSPLIT, $0-8
 	CBZ R6, l14
 	ADD $-1, R6
 	CBZ R6, l15
+	ADD $-1, R6
+	CBZ R6, l16
+l17:
+	PRFM 0(R1), PLDL2KEEP
+	PRFM 64(R1), PLDL2KEEP
+	MOVD (call_a+operand_step)(R0), R19
+	ADD R19, R1
+	SUBS $1, R5
+	BNE l17
+	JMP l18
+l16:
 	MOVD (call_a+operand_row)(R0), R7
 	MOVD $128, R9
 	MOVD $8, R5
-l16:
+l19:
 	MOVD R3, R8
 	MOVD $0(R1), R6
 	FMOVQ 0(R6), F0
@@ -231,8 +242,9 @@ l16:
 	MOVD $-96(R6), R1
 	ADD $16, R3
 	SUBS $1, R5
-	BNE l16
-	JMP l17
+	BNE l19
+l18:
+	JMP l20
 l15:
 	MOVD $(call_s)(R0), R19
 	VLD1R (R19), [V11.S4]
@@ -242,7 +254,7 @@ l15:
 	VLD1R (R19), [V13.S4]
 	MOVD $(call_tiny)(R0), R19
 	VLD1R (R19), [V14.S4]
-l18:
+l21:
 	FMOVQ 0(R4), F31
 	WORD $0x6e3fdd60 // FMUL V31, V11, V0
 	FMOVQ 0(R1), F31
@@ -330,9 +342,9 @@ l18:
 	MOVD (call_d+operand_step)(R0), R19
 	ADD R19, R4
 	SUBS $1, R5
-	BNE l18
-l17:
-	JMP l19
+	BNE l21
+l20:
+	JMP l22
 l14:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
@@ -342,7 +354,7 @@ l14:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-l20:
+l23:
 	FMOVQ 0(R1), F8
 	FMOVQ 0(R2), F31
 	WORD $0x4e3fcd00 // FMLA V31, V8, V0
@@ -372,7 +384,7 @@ l20:
 	MOVD (call_b+operand_step)(R0), R19
 	ADD R19, R2
 	SUBS $1, R5
-	BNE l20
+	BNE l23
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	FMOVQ F2, 32(R3)
@@ -381,11 +393,11 @@ l20:
 	FMOVQ F5, 80(R3)
 	FMOVQ F6, 96(R3)
 	FMOVQ F7, 112(R3)
-l19:
-	JMP l21
+l22:
+	JMP l24
 l13:
 	VEOR V15.B16, V15.B16, V15.B16
-l22:
+l25:
 	FMOVQ 0(R1), F8
 	FMOVQ 0(R2), F9
 	FMOVQ 0(R3), F10
@@ -475,11 +487,11 @@ l22:
 	MOVD (call_d+operand_step)(R0), R19
 	ADD R19, R4
 	SUBS $1, R5
-	BNE l22
-l21:
-	JMP l23
-l12:
+	BNE l25
 l24:
+	JMP l26
+l12:
+l27:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R2), F8
 	FMOVQ 0(R4), F9
@@ -537,15 +549,15 @@ l24:
 	MOVD (call_d+operand_step)(R0), R19
 	ADD R19, R4
 	SUBS $1, R5
-	BNE l24
-l23:
-	JMP l25
+	BNE l27
+l26:
+	JMP l28
 l11:
 	MOVD $(call_s)(R0), R19
 	VLD1R (R19), [V11.S4]
 	MOVD $(call_t)(R0), R19
 	VLD1R (R19), [V12.S4]
-l26:
+l29:
 	FMOVQ 0(R1), F31
 	WORD $0x6e3fdd60 // FMUL V31, V11, V0
 	FMOVQ 0(R2), F31
@@ -593,12 +605,12 @@ l26:
 	MOVD (call_c+operand_step)(R0), R19
 	ADD R19, R3
 	SUBS $1, R5
-	BNE l26
-l25:
-	JMP l27
+	BNE l29
+l28:
+	JMP l30
 l10:
 	VEOR V15.B16, V15.B16, V15.B16
-l28:
+l31:
 	FMOVQ 0(R1), F8
 	FMOVQ 0(R3), F9
 	WORD $0x6eafe500 // FCMGT V15, V8, V0
@@ -644,13 +656,13 @@ l28:
 	MOVD (call_c+operand_step)(R0), R19
 	ADD R19, R3
 	SUBS $1, R5
-	BNE l28
-l27:
-	JMP l29
+	BNE l31
+l30:
+	JMP l32
 l9:
 	MOVD $(call_s)(R0), R19
 	VLD1R (R19), [V11.S4]
-l30:
+l33:
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R3), F8
 	FMOVQ 0(R1), F31
@@ -720,9 +732,9 @@ l30:
 	MOVD (call_d+operand_step)(R0), R19
 	ADD R19, R4
 	SUBS $1, R5
-	BNE l30
-l29:
-	JMP l31
+	BNE l33
+l32:
+	JMP l34
 l8:
 	VLD1R (R1), [V8.S4]
 	MOVD $4(R1), R19
@@ -745,7 +757,7 @@ l8:
 	MOVD R8, R9
 	MOVD (call_b+operand_row)(R0), R19
 	ADD R19, R9
-l32:
+l35:
 	FMOVQ 0(R2), F31
 	WORD $0x6e3fdd00 // FMUL V31, V8, V0
 	FMOVQ 0(R6), F31
@@ -841,9 +853,9 @@ l32:
 	ADD $128, R8
 	ADD $128, R9
 	SUBS $1, R5
-	BNE l32
-l31:
-	JMP l33
+	BNE l35
+l34:
+	JMP l36
 l7:
 	VLD1R (R1), [V8.S4]
 	MOVD $4(R1), R19
@@ -856,7 +868,7 @@ l7:
 	MOVD R6, R7
 	MOVD (call_b+operand_row)(R0), R19
 	ADD R19, R7
-l34:
+l37:
 	FMOVQ 0(R2), F31
 	WORD $0x6e3fdd00 // FMUL V31, V8, V0
 	FMOVQ 0(R6), F31
@@ -918,16 +930,16 @@ l34:
 	ADD $128, R6
 	ADD $128, R7
 	SUBS $1, R5
-	BNE l34
-l33:
-	JMP l35
+	BNE l37
+l36:
+	JMP l38
 l6:
 	MOVD (call_a+operand_row)(R0), R10
 	MOVD (call_aCol)(R0), R11
 	MOVD (call_b+operand_row)(R0), R12
-l36:
+l39:
 	MOVD (call_add)(R0), R6
-	CBZ R6, l37
+	CBZ R6, l40
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -972,8 +984,8 @@ l36:
 	FMOVQ 32(R19), F22
 	ADD R6<<1, R7, R19
 	FMOVQ 48(R19), F23
-	JMP l38
-l37:
+	JMP l41
+l40:
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1002,14 +1014,14 @@ l37:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-l38:
+l41:
 	MOVD R1, R6
 	MOVD R2, R8
 	ADD R10<<1, R6, R19
 	MOVD $0(R19), R7
 	ADD R10, R7
 	MOVD (call_k)(R0), R9
-l39:
+l42:
 	FMOVQ 0(R8), F25
 	FMOVQ 16(R8), F26
 	FMOVQ 32(R8), F27
@@ -1052,7 +1064,7 @@ l39:
 	ADD R11, R7
 	ADD R12, R8
 	SUBS $1, R9
-	BNE l39
+	BNE l42
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1098,7 +1110,7 @@ l39:
 	ADD R6<<1, R7, R19
 	FMOVQ F23, 48(R19)
 	MOVD (call_add)(R0), R6
-	CBZ R6, l40
+	CBZ R6, l43
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1143,8 +1155,8 @@ l39:
 	FMOVQ 96(R19), F22
 	ADD R6<<1, R7, R19
 	FMOVQ 112(R19), F23
-	JMP l41
-l40:
+	JMP l44
+l43:
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1173,14 +1185,14 @@ l40:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-l41:
+l44:
 	MOVD R1, R6
 	MOVD R2, R8
 	ADD R10<<1, R6, R19
 	MOVD $0(R19), R7
 	ADD R10, R7
 	MOVD (call_k)(R0), R9
-l42:
+l45:
 	FMOVQ 64(R8), F25
 	FMOVQ 80(R8), F26
 	FMOVQ 96(R8), F27
@@ -1223,7 +1235,7 @@ l42:
 	ADD R11, R7
 	ADD R12, R8
 	SUBS $1, R9
-	BNE l42
+	BNE l45
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1275,16 +1287,16 @@ l42:
 	MOVD (call_c+operand_step)(R0), R19
 	ADD R19, R3
 	SUBS $1, R5
-	BNE l36
-l35:
-	JMP l43
+	BNE l39
+l38:
+	JMP l46
 l5:
 	MOVD (call_a+operand_row)(R0), R10
 	MOVD (call_aCol)(R0), R11
 	MOVD (call_b+operand_row)(R0), R12
-l44:
+l47:
 	MOVD (call_add)(R0), R6
-	CBZ R6, l45
+	CBZ R6, l48
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1321,8 +1333,8 @@ l44:
 	FMOVQ 32(R19), F18
 	ADD R6<<0, R7, R19
 	FMOVQ 48(R19), F19
-	JMP l46
-l45:
+	JMP l49
+l48:
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1347,14 +1359,14 @@ l45:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-l46:
+l49:
 	MOVD R1, R6
 	MOVD R2, R8
 	ADD R10<<1, R6, R19
 	MOVD $0(R19), R7
 	ADD R10, R7
 	MOVD (call_k)(R0), R9
-l47:
+l50:
 	FMOVQ 0(R8), F21
 	FMOVQ 16(R8), F22
 	FMOVQ 32(R8), F23
@@ -1391,7 +1403,7 @@ l47:
 	ADD R11, R7
 	ADD R12, R8
 	SUBS $1, R9
-	BNE l47
+	BNE l50
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1429,7 +1441,7 @@ l47:
 	ADD R6<<0, R7, R19
 	FMOVQ F19, 48(R19)
 	MOVD (call_add)(R0), R6
-	CBZ R6, l48
+	CBZ R6, l51
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1466,8 +1478,8 @@ l47:
 	FMOVQ 96(R19), F18
 	ADD R6<<0, R7, R19
 	FMOVQ 112(R19), F19
-	JMP l49
-l48:
+	JMP l52
+l51:
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1492,14 +1504,14 @@ l48:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-l49:
+l52:
 	MOVD R1, R6
 	MOVD R2, R8
 	ADD R10<<1, R6, R19
 	MOVD $0(R19), R7
 	ADD R10, R7
 	MOVD (call_k)(R0), R9
-l50:
+l53:
 	FMOVQ 64(R8), F21
 	FMOVQ 80(R8), F22
 	FMOVQ 96(R8), F23
@@ -1536,7 +1548,7 @@ l50:
 	ADD R11, R7
 	ADD R12, R8
 	SUBS $1, R9
-	BNE l50
+	BNE l53
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1580,16 +1592,16 @@ l50:
 	MOVD (call_c+operand_step)(R0), R19
 	ADD R19, R3
 	SUBS $1, R5
-	BNE l44
-l43:
-	JMP l51
+	BNE l47
+l46:
+	JMP l54
 l4:
 	MOVD (call_a+operand_row)(R0), R10
 	MOVD (call_aCol)(R0), R11
 	MOVD (call_b+operand_row)(R0), R12
-l52:
+l55:
 	MOVD (call_add)(R0), R6
-	CBZ R6, l53
+	CBZ R6, l56
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1618,125 +1630,6 @@ l52:
 	FMOVQ 16(R7), F13
 	FMOVQ 32(R7), F14
 	FMOVQ 48(R7), F15
-	JMP l54
-l53:
-	MOVD (call_c+operand_row)(R0), R6
-	ADD R6<<1, R3, R19
-	MOVD $0(R19), R7
-	ADD R6, R7
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-l54:
-	MOVD R1, R6
-	MOVD R2, R8
-	ADD R10<<1, R6, R19
-	MOVD $0(R19), R7
-	ADD R10, R7
-	MOVD (call_k)(R0), R9
-l55:
-	FMOVQ 0(R8), F17
-	FMOVQ 16(R8), F18
-	FMOVQ 32(R8), F19
-	FMOVQ 48(R8), F20
-	VLD1R (R6), [V16.S4]
-	WORD $0x4e31ce00 // FMLA V17, V16, V0
-	WORD $0x4e32ce01 // FMLA V18, V16, V1
-	WORD $0x4e33ce02 // FMLA V19, V16, V2
-	WORD $0x4e34ce03 // FMLA V20, V16, V3
-	ADD R10<<0, R6, R19
-	VLD1R (R19), [V16.S4]
-	WORD $0x4e31ce04 // FMLA V17, V16, V4
-	WORD $0x4e32ce05 // FMLA V18, V16, V5
-	WORD $0x4e33ce06 // FMLA V19, V16, V6
-	WORD $0x4e34ce07 // FMLA V20, V16, V7
-	ADD R10<<1, R6, R19
-	VLD1R (R19), [V16.S4]
-	WORD $0x4e31ce08 // FMLA V17, V16, V8
-	WORD $0x4e32ce09 // FMLA V18, V16, V9
-	WORD $0x4e33ce0a // FMLA V19, V16, V10
-	WORD $0x4e34ce0b // FMLA V20, V16, V11
-	VLD1R (R7), [V16.S4]
-	WORD $0x4e31ce0c // FMLA V17, V16, V12
-	WORD $0x4e32ce0d // FMLA V18, V16, V13
-	WORD $0x4e33ce0e // FMLA V19, V16, V14
-	WORD $0x4e34ce0f // FMLA V20, V16, V15
-	ADD R11, R6
-	ADD R11, R7
-	ADD R12, R8
-	SUBS $1, R9
-	BNE l55
-	MOVD (call_c+operand_row)(R0), R6
-	ADD R6<<1, R3, R19
-	MOVD $0(R19), R7
-	ADD R6, R7
-	FMOVQ F0, 0(R3)
-	FMOVQ F1, 16(R3)
-	FMOVQ F2, 32(R3)
-	FMOVQ F3, 48(R3)
-	ADD R6<<0, R3, R19
-	FMOVQ F4, 0(R19)
-	ADD R6<<0, R3, R19
-	FMOVQ F5, 16(R19)
-	ADD R6<<0, R3, R19
-	FMOVQ F6, 32(R19)
-	ADD R6<<0, R3, R19
-	FMOVQ F7, 48(R19)
-	ADD R6<<1, R3, R19
-	FMOVQ F8, 0(R19)
-	ADD R6<<1, R3, R19
-	FMOVQ F9, 16(R19)
-	ADD R6<<1, R3, R19
-	FMOVQ F10, 32(R19)
-	ADD R6<<1, R3, R19
-	FMOVQ F11, 48(R19)
-	FMOVQ F12, 0(R7)
-	FMOVQ F13, 16(R7)
-	FMOVQ F14, 32(R7)
-	FMOVQ F15, 48(R7)
-	MOVD (call_add)(R0), R6
-	CBZ R6, l56
-	MOVD (call_c+operand_row)(R0), R6
-	ADD R6<<1, R3, R19
-	MOVD $0(R19), R7
-	ADD R6, R7
-	FMOVQ 64(R3), F0
-	FMOVQ 80(R3), F1
-	FMOVQ 96(R3), F2
-	FMOVQ 112(R3), F3
-	ADD R6<<0, R3, R19
-	FMOVQ 64(R19), F4
-	ADD R6<<0, R3, R19
-	FMOVQ 80(R19), F5
-	ADD R6<<0, R3, R19
-	FMOVQ 96(R19), F6
-	ADD R6<<0, R3, R19
-	FMOVQ 112(R19), F7
-	ADD R6<<1, R3, R19
-	FMOVQ 64(R19), F8
-	ADD R6<<1, R3, R19
-	FMOVQ 80(R19), F9
-	ADD R6<<1, R3, R19
-	FMOVQ 96(R19), F10
-	ADD R6<<1, R3, R19
-	FMOVQ 112(R19), F11
-	FMOVQ 64(R7), F12
-	FMOVQ 80(R7), F13
-	FMOVQ 96(R7), F14
-	FMOVQ 112(R7), F15
 	JMP l57
 l56:
 	MOVD (call_c+operand_row)(R0), R6
@@ -1767,6 +1660,125 @@ l57:
 	ADD R10, R7
 	MOVD (call_k)(R0), R9
 l58:
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	VLD1R (R6), [V16.S4]
+	WORD $0x4e31ce00 // FMLA V17, V16, V0
+	WORD $0x4e32ce01 // FMLA V18, V16, V1
+	WORD $0x4e33ce02 // FMLA V19, V16, V2
+	WORD $0x4e34ce03 // FMLA V20, V16, V3
+	ADD R10<<0, R6, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce04 // FMLA V17, V16, V4
+	WORD $0x4e32ce05 // FMLA V18, V16, V5
+	WORD $0x4e33ce06 // FMLA V19, V16, V6
+	WORD $0x4e34ce07 // FMLA V20, V16, V7
+	ADD R10<<1, R6, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce08 // FMLA V17, V16, V8
+	WORD $0x4e32ce09 // FMLA V18, V16, V9
+	WORD $0x4e33ce0a // FMLA V19, V16, V10
+	WORD $0x4e34ce0b // FMLA V20, V16, V11
+	VLD1R (R7), [V16.S4]
+	WORD $0x4e31ce0c // FMLA V17, V16, V12
+	WORD $0x4e32ce0d // FMLA V18, V16, V13
+	WORD $0x4e33ce0e // FMLA V19, V16, V14
+	WORD $0x4e34ce0f // FMLA V20, V16, V15
+	ADD R11, R6
+	ADD R11, R7
+	ADD R12, R8
+	SUBS $1, R9
+	BNE l58
+	MOVD (call_c+operand_row)(R0), R6
+	ADD R6<<1, R3, R19
+	MOVD $0(R19), R7
+	ADD R6, R7
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	FMOVQ F2, 32(R3)
+	FMOVQ F3, 48(R3)
+	ADD R6<<0, R3, R19
+	FMOVQ F4, 0(R19)
+	ADD R6<<0, R3, R19
+	FMOVQ F5, 16(R19)
+	ADD R6<<0, R3, R19
+	FMOVQ F6, 32(R19)
+	ADD R6<<0, R3, R19
+	FMOVQ F7, 48(R19)
+	ADD R6<<1, R3, R19
+	FMOVQ F8, 0(R19)
+	ADD R6<<1, R3, R19
+	FMOVQ F9, 16(R19)
+	ADD R6<<1, R3, R19
+	FMOVQ F10, 32(R19)
+	ADD R6<<1, R3, R19
+	FMOVQ F11, 48(R19)
+	FMOVQ F12, 0(R7)
+	FMOVQ F13, 16(R7)
+	FMOVQ F14, 32(R7)
+	FMOVQ F15, 48(R7)
+	MOVD (call_add)(R0), R6
+	CBZ R6, l59
+	MOVD (call_c+operand_row)(R0), R6
+	ADD R6<<1, R3, R19
+	MOVD $0(R19), R7
+	ADD R6, R7
+	FMOVQ 64(R3), F0
+	FMOVQ 80(R3), F1
+	FMOVQ 96(R3), F2
+	FMOVQ 112(R3), F3
+	ADD R6<<0, R3, R19
+	FMOVQ 64(R19), F4
+	ADD R6<<0, R3, R19
+	FMOVQ 80(R19), F5
+	ADD R6<<0, R3, R19
+	FMOVQ 96(R19), F6
+	ADD R6<<0, R3, R19
+	FMOVQ 112(R19), F7
+	ADD R6<<1, R3, R19
+	FMOVQ 64(R19), F8
+	ADD R6<<1, R3, R19
+	FMOVQ 80(R19), F9
+	ADD R6<<1, R3, R19
+	FMOVQ 96(R19), F10
+	ADD R6<<1, R3, R19
+	FMOVQ 112(R19), F11
+	FMOVQ 64(R7), F12
+	FMOVQ 80(R7), F13
+	FMOVQ 96(R7), F14
+	FMOVQ 112(R7), F15
+	JMP l60
+l59:
+	MOVD (call_c+operand_row)(R0), R6
+	ADD R6<<1, R3, R19
+	MOVD $0(R19), R7
+	ADD R6, R7
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+l60:
+	MOVD R1, R6
+	MOVD R2, R8
+	ADD R10<<1, R6, R19
+	MOVD $0(R19), R7
+	ADD R10, R7
+	MOVD (call_k)(R0), R9
+l61:
 	FMOVQ 64(R8), F17
 	FMOVQ 80(R8), F18
 	FMOVQ 96(R8), F19
@@ -1797,7 +1809,7 @@ l58:
 	ADD R11, R7
 	ADD R12, R8
 	SUBS $1, R9
-	BNE l58
+	BNE l61
 	MOVD (call_c+operand_row)(R0), R6
 	ADD R6<<1, R3, R19
 	MOVD $0(R19), R7
@@ -1833,16 +1845,16 @@ l58:
 	MOVD (call_c+operand_step)(R0), R19
 	ADD R19, R3
 	SUBS $1, R5
-	BNE l52
-l51:
-	JMP l59
+	BNE l55
+l54:
+	JMP l62
 l3:
 	MOVD (call_a+operand_row)(R0), R10
 	MOVD (call_aCol)(R0), R11
 	MOVD (call_b+operand_row)(R0), R12
-l60:
+l63:
 	MOVD (call_add)(R0), R6
-	CBZ R6, l61
+	CBZ R6, l64
 	MOVD (call_c+operand_row)(R0), R6
 	FMOVQ 0(R3), F0
 	FMOVQ 16(R3), F1
@@ -1884,8 +1896,8 @@ l60:
 	FMOVQ 96(R19), F22
 	ADD R6<<1, R3, R19
 	FMOVQ 112(R19), F23
-	JMP l62
-l61:
+	JMP l65
+l64:
 	MOVD (call_c+operand_row)(R0), R6
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
@@ -1911,11 +1923,11 @@ l61:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-l62:
+l65:
 	MOVD R1, R6
 	MOVD R2, R8
 	MOVD (call_k)(R0), R9
-l63:
+l66:
 	VLD1R (R6), [V25.S4]
 	ADD R10<<0, R6, R19
 	VLD1R (R19), [V26.S4]
@@ -1956,7 +1968,7 @@ l63:
 	ADD R11, R6
 	ADD R12, R8
 	SUBS $1, R9
-	BNE l63
+	BNE l66
 	MOVD (call_c+operand_row)(R0), R6
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
@@ -2005,16 +2017,16 @@ l63:
 	MOVD (call_c+operand_step)(R0), R19
 	ADD R19, R3
 	SUBS $1, R5
-	BNE l60
-l59:
-	JMP l64
+	BNE l63
+l62:
+	JMP l67
 l2:
 	MOVD (call_a+operand_row)(R0), R10
 	MOVD (call_aCol)(R0), R11
 	MOVD (call_b+operand_row)(R0), R12
-l65:
+l68:
 	MOVD (call_add)(R0), R6
-	CBZ R6, l66
+	CBZ R6, l69
 	MOVD (call_c+operand_row)(R0), R6
 	FMOVQ 0(R3), F0
 	FMOVQ 16(R3), F1
@@ -2040,8 +2052,8 @@ l65:
 	FMOVQ 96(R19), F14
 	ADD R6<<0, R3, R19
 	FMOVQ 112(R19), F15
-	JMP l67
-l66:
+	JMP l70
+l69:
 	MOVD (call_c+operand_row)(R0), R6
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
@@ -2059,11 +2071,11 @@ l66:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-l67:
+l70:
 	MOVD R1, R6
 	MOVD R2, R8
 	MOVD (call_k)(R0), R9
-l68:
+l71:
 	VLD1R (R6), [V17.S4]
 	ADD R10<<0, R6, R19
 	VLD1R (R19), [V18.S4]
@@ -2094,7 +2106,7 @@ l68:
 	ADD R11, R6
 	ADD R12, R8
 	SUBS $1, R9
-	BNE l68
+	BNE l71
 	MOVD (call_c+operand_row)(R0), R6
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
@@ -2127,16 +2139,16 @@ l68:
 	MOVD (call_c+operand_step)(R0), R19
 	ADD R19, R3
 	SUBS $1, R5
-	BNE l65
-l64:
-	JMP l69
+	BNE l68
+l67:
+	JMP l72
 l1:
 	MOVD (call_a+operand_row)(R0), R10
 	MOVD (call_aCol)(R0), R11
 	MOVD (call_b+operand_row)(R0), R12
-l70:
+l73:
 	MOVD (call_add)(R0), R6
-	CBZ R6, l71
+	CBZ R6, l74
 	MOVD (call_c+operand_row)(R0), R6
 	FMOVQ 0(R3), F0
 	FMOVQ 16(R3), F1
@@ -2146,8 +2158,8 @@ l70:
 	FMOVQ 80(R3), F5
 	FMOVQ 96(R3), F6
 	FMOVQ 112(R3), F7
-	JMP l72
-l71:
+	JMP l75
+l74:
 	MOVD (call_c+operand_row)(R0), R6
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
@@ -2157,11 +2169,11 @@ l71:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-l72:
+l75:
 	MOVD R1, R6
 	MOVD R2, R8
 	MOVD (call_k)(R0), R9
-l73:
+l76:
 	VLD1R (R6), [V9.S4]
 	FMOVQ 0(R8), F8
 	WORD $0x4e29cd00 // FMLA V9, V8, V0
@@ -2182,7 +2194,7 @@ l73:
 	ADD R11, R6
 	ADD R12, R8
 	SUBS $1, R9
-	BNE l73
+	BNE l76
 	MOVD (call_c+operand_row)(R0), R6
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
@@ -2199,6 +2211,6 @@ l73:
 	MOVD (call_c+operand_step)(R0), R19
 	ADD R19, R3
 	SUBS $1, R5
-	BNE l70
-l69:
+	BNE l73
+l72:
 	RET

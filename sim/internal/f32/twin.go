@@ -12,6 +12,9 @@ func (o operand) block(repeat, row int) *[Block]float32 {
 
 // runGo is the pure-Go twin of the assembly.
 func runGo(x *call) {
+	if x.op == opFetch {
+		return
+	}
 	if x.op == opTranspose {
 		for i := range Block {
 			for j, v := range x.a.block(0, i) {

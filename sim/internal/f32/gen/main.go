@@ -52,7 +52,7 @@ func (k kernels) run() {
 		ops = append(ops, func() { k.product(rows) })
 	}
 	ops = append(ops, func() { k.mix(3) }, func() { k.mix(5) },
-		k.affine, k.gate, k.combine, k.max, k.route, k.dot, k.descend, k.transpose)
+		k.affine, k.gate, k.combine, k.max, k.route, k.dot, k.descend, k.transpose, k.fetch)
 	k.LoadInt(r0, asmgen.Field("call_op"))
 	k.choose(ops)
 }
@@ -98,4 +98,14 @@ func (k kernels) sixRows(first, fourth, stride asmgen.R, rows int) func(row, off
 	return func(row, offset int) asmgen.Mem {
 		return asmgen.At([]asmgen.R{first, fourth}[row/3], offset).Plus(stride, row%3)
 	}
+}
+
+// fetch starts to bring blocks into the second cache.
+func (k kernels) fetch() {
+	const line = 64
+	k.repeat(func() {
+		for offset := 0; offset < 4*block; offset += line {
+			k.Prefetch(asmgen.At(ra, offset))
+		}
+	}, ra)
 }
