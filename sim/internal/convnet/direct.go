@@ -95,8 +95,9 @@ func (d *direct) backward(step f32.Step) {
 		d.eachPlane(d.from.out.blocks(), d.addPatches)
 	}
 	if d.net.Learn {
-		parts := ceilDiv(d.size, 2*block)
-		d.net.team.Do(d.out.blocks()*parts, func(job int, m *Member) { d.learn(job/parts, job%parts*2*block, step, m) })
+		// Neighbouring jobs read the same columns of the patches, which then stay in a core's cache.
+		parts, blocks := ceilDiv(d.size, 2*block), d.out.blocks()
+		d.net.team.Do(parts*blocks, func(job int, m *Member) { d.learn(job%blocks, job/blocks*2*block, step, m) })
 	}
 }
 
