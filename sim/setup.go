@@ -70,7 +70,7 @@ func (p *Preparer) Prepare(ds *dataset.Set, r *rule.Rule, o Options) (*Setup, er
 	if err := s.resolveShape(s.source.network.IsStandard()); err != nil {
 		return nil, fmt.Errorf("sim: %w", err)
 	}
-	if err := s.traceAll(s.source.trace); err != nil {
+	if err := s.traceAll(s.source.within(o.Context)); err != nil {
 		return nil, err
 	}
 	if err := s.checkNetwork(o); err != nil {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -33,16 +34,17 @@ type source struct {
 // A tracer returns the model of a rule's updates and, if asked, the template of its network.
 type tracer func(task model.Task, params map[string]float64, template bool) (updates, network *model.Model, err error)
 
-func (src *source) trace(
-	task model.Task, params map[string]float64, template bool,
-) (updates, network *model.Model, err error) {
-	src.tracing.Lock()
-	defer src.tracing.Unlock()
-	job := trace.Job{Network: src.network, Rule: src.rule, Task: task, Params: params}
-	if updates, err = job.Trace(); err == nil && template {
-		network, err = job.Template(updates)
+// within returns the source's tracer, whose checks the context cancels. That may be nil.
+func (src *source) within(ctx context.Context) tracer {
+	return func(task model.Task, params map[string]float64, template bool) (updates, network *model.Model, err error) {
+		src.tracing.Lock()
+		defer src.tracing.Unlock()
+		job := trace.Job{Network: src.network, Rule: src.rule, Task: task, Params: params, Context: ctx}
+		if updates, err = job.Trace(); err == nil && template {
+			network, err = job.Template(updates)
+		}
+		return updates, network, err
 	}
-	return updates, network, err
 }
 
 // task returns that of learning from data.
@@ -110,11 +112,22 @@ func (s *Setup) traceAgain(
 		return nil, nil, errors.New("sim: a stored rule fits only the sizes for which it was traced; " +
 			"train with the rule itself, and the option Start")
 	}
-	old := s.model()
-	if now, _, err := s.source.trace(old.Task, old.Params, false); err != nil || !now.Equal(old) {
+	if !s.source.stillGives(s.model()) {
 		return nil, nil, s.errChanged()
 	}
-	return s.source.trace(task, params, template)
+	return s.source.within(context.Background())(task, params, template)
+}
+
+// stillGives reports whether tracing again gives the same model.
+func (src *source) stillGives(old *model.Model) bool {
+	src.tracing.Lock()
+	defer src.tracing.Unlock()
+	now, err := trace.Job{Network: src.network, Rule: src.rule, Task: old.Task, Params: old.Params, Trusted: true}.Trace()
+	if err != nil {
+		return false
+	}
+	now.Provisional = old.Provisional // which only the check finds
+	return now.Equal(old)
 }
 
 func (s *Setup) errChanged() error {

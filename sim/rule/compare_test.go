@@ -2,6 +2,7 @@ package rule_test
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 
@@ -26,8 +27,14 @@ func prepare(t *testing.T, text string, o sim.Options) (*sim.Setup, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if o.Batch > 8 {
+		return sim.Prepare(dataset.Tree(5), r, o)
+	}
 	return sim.Prepare(dataset.Tree(3), r, o)
 }
+
+// batches are all of 8 items, one of those, and so many that the check tries fewer first.
+var batches = []int{0, 1, 24}
 
 func TestARuleMayReachTheOutputInItsOwnWay(t *testing.T) {
 	for name, text := range map[string]string{
@@ -49,7 +56,7 @@ func TestARuleMayReachTheOutputInItsOwnWay(t *testing.T) {
 		"gradient":       "dW1 = -rate*grad(sum(abs(Y - Yhat)), W1); dW2 = -rate*grad(loss, W2)",
 		"Hebb":           "dW2 = rate*(Y*H1' - W2)",
 	} {
-		for _, batch := range []int{0, 1} {
+		for _, batch := range batches {
 			if _, err := prepare(t, text, sim.Options{Batch: batch}); err != nil {
 				t.Errorf("%s, in batches of %d: %v", name, batch, err)
 			}
@@ -81,7 +88,7 @@ func TestARuleForAnotherNetworkIsRefusedHoweverItCompares(t *testing.T) {
 		{strings.Replace(contrast, "0.01", "0.5", 1), own, nil},
 		{"h = H1; o = Yhat; repeat 20 { h = W1*X + 0.5*W2'*o; o = W2*h }; dW2 = Y*(H1 + 0.5*W2'*Y)' - o*h'", own, nil},
 	} {
-		for _, batch := range []int{0, 1} {
+		for _, batch := range batches {
 			_, err := prepare(t, c.text, sim.Options{Batch: batch, Network: c.on})
 			if err == nil || !strings.Contains(err.Error(), c.advice) {
 				t.Errorf("%s\ngives %v, want the advice %q", c.text, err, c.advice)
@@ -91,20 +98,38 @@ func TestARuleForAnotherNetworkIsRefusedHoweverItCompares(t *testing.T) {
 }
 
 func TestASweepCannotTurnARuleToAnotherNetwork(t *testing.T) {
-	setup, err := prepare(t, contrast, sim.Options{Epochs: 1})
-	if err != nil {
-		t.Fatal(err)
+	for _, batch := range batches {
+		setup, err := prepare(t, contrast, sim.Options{Epochs: 1, Batch: batch})
+		if err != nil {
+			t.Fatal(err)
+		}
+		weaker, err := setup.Vary(setup.Options(), map[string]float64{"gamma": 0.001})
+		if err == nil {
+			_, err = weaker.Train(context.Background())
+		}
+		if err != nil {
+			t.Error(err)
+		}
+		_, err = setup.Vary(setup.Options(), map[string]float64{"gamma": 0.5})
+		if err == nil || !strings.Contains(err.Error(), "other than the network's output") {
+			t.Errorf("strong feedback gives %v", err)
+		}
 	}
-	weaker, err := setup.Vary(setup.Options(), map[string]float64{"gamma": 0.001})
-	if err == nil {
-		_, err = weaker.Train(context.Background())
+}
+
+func TestARuleMayBeWrittenForItsNumberOfItems(t *testing.T) {
+	for _, text := range []string{"E = Y - W2*W1*X*eye(32)", "E = Y - W2*W1*X*N/32"} {
+		if _, err := prepare(t, text+descend, sim.Options{Batch: 32}); err != nil {
+			t.Error(err)
+		}
 	}
-	if err != nil {
-		t.Error(err)
-	}
-	_, err = setup.Vary(setup.Options(), map[string]float64{"gamma": 0.5})
-	if err == nil || !strings.Contains(err.Error(), "other than the network's output") {
-		t.Errorf("strong feedback gives %v", err)
+}
+
+func TestTheCheckOfARuleCanBeCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	if _, err := prepare(t, contrast, sim.Options{Context: ctx}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
 

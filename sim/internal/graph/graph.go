@@ -135,12 +135,17 @@ type nodeKey struct {
 }
 
 // A Mistake is a misuse found while building a graph.
-type Mistake struct{ Message string }
+type Mistake struct {
+	Message string
+	Cause   error // may be nil
+}
 
 func (m *Mistake) Error() string { return m.Message }
 
+func (m *Mistake) Unwrap() error { return m.Cause }
+
 // Fail panics with a [*Mistake].
-func Fail(format string, args ...any) { panic(&Mistake{fmt.Sprintf(format, args...)}) }
+func Fail(format string, args ...any) { panic(&Mistake{Message: fmt.Sprintf(format, args...)}) }
 
 // Catch turns a panic with a [*Mistake] into an error. It must be deferred.
 func Catch(err *error) {

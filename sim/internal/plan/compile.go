@@ -80,7 +80,14 @@ func Compile(s Spec) (p *Plan, err error) {
 }
 
 // Evaluate computes nodes of g once, from the values of all the inputs that they need.
-func Evaluate(g *graph.Graph, inputs map[string]*mat.Dense, nodes []graph.ID) (results []*mat.Dense, err error) {
+func Evaluate(g *graph.Graph, inputs map[string]*mat.Dense, nodes []graph.ID) ([]*mat.Dense, error) {
+	return EvaluateWithin(context.Background(), g, inputs, nodes)
+}
+
+// EvaluateWithin is [Evaluate] for loops that may take long. If ctx is cancelled meanwhile, it returns the cause.
+func EvaluateWithin(
+	ctx context.Context, g *graph.Graph, inputs map[string]*mat.Dense, nodes []graph.ID,
+) (results []*mat.Dense, err error) {
 	defer graph.Catch(&err)
 	t := newTranslator(Spec{Graph: g, Constants: inputs})
 	terms := t.results(nodes...)
@@ -92,7 +99,9 @@ func Evaluate(g *graph.Graph, inputs map[string]*mat.Dense, nodes []graph.ID) (r
 		if missing := slices.Sorted(maps.Keys(p.variables)); len(missing) > 0 {
 			graph.Fail("%s has no value here", missing[0])
 		}
-		_ = p.Observe(context.Background()) // only a cancel fails
+		if err := p.Observe(ctx); err != nil {
+			return nil, err
+		}
 		outputs = p.Outputs
 	}
 	for _, t := range terms {

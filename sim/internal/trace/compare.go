@@ -1,6 +1,9 @@
 package trace
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -8,6 +11,7 @@ import (
 
 	"rulelab/sim/internal/graph"
 	"rulelab/sim/internal/model"
+	"rulelab/sim/work"
 )
 
 // A rule that compares the targets with something that depends on the weights must, at least once, compare them
@@ -20,6 +24,13 @@ const nearEnough = 0.02
 const otherNetwork = "it compares the targets with something other than the network's output, so the loss and " +
 	"metrics would be those of a network that it does not train"
 
+const (
+	// fewItems is enough to try a rule on. Settling at random weights can take minutes for a large batch.
+	fewItems = 13
+	// leastWatched is the size of matrix from which the check may take long enough to be interrupted.
+	leastWatched = 1 << 18
+)
+
 // checkComparison refuses a rule that trains another network than the one measured.
 func (j Job) checkComparison(tracer *Tracer) {
 	if tracer.Output == model.None || tracer.Task.Outputs == 0 || tracer.descendsLoss {
@@ -29,31 +40,60 @@ func (j Job) checkComparison(tracer *Tracer) {
 	if c.plainlyRight() {
 		return
 	}
-	needed := c.Graph.Needed(c.answers...)
-	for name, x := range c.Params {
-		if slices.ContainsFunc(c.Inputs(model.ParamInput(name)), needed.Has) && c.Task.Steps == 0 {
-			tracer.Provisional = true
-		} else if x == 0 {
-			c.params[name] = 0.1 // what it switches off, a sweep may switch on
+	tracer.Provisional, tracer.ForFew = c.switchOn(), j.forFewItems()
+	ctx := cmp.Or(j.Context, context.Background())
+	if slices.ContainsFunc(c.Graph.Nodes, func(n graph.Node) bool { return n.Rows*n.Cols >= leastWatched }) {
+		task := work.Start(ctx, "Checking the rule", 0)
+		defer task.End()
+		ctx = task.Context()
+	}
+	if tracer.ForFew != nil {
+		few := newComparison(tracer.ForFew.Compact())
+		if few.switchOn(); few.try(ctx) {
+			return
 		}
 	}
-	if !c.try() {
+	if !c.try(ctx) { // a rule may be written for one number of items
 		graph.Fail("%s; %s", otherNetwork, j.advice(c))
 	}
 }
 
-// Recheck returns an error if, with other values of its parameters, a rule would train another network than its own.
-func Recheck(m *model.Model, params map[string]float64) (err error) {
-	if !m.Provisional {
+// switchOn gives a value to each parameter that is zero, since a sweep may switch on what it switches off.
+// It leaves those on which the answers depend, and reports whether there are any.
+func (c *comparison) switchOn() (provisional bool) {
+	needed := c.Graph.Needed(c.answers...)
+	for name, x := range c.Params {
+		if slices.ContainsFunc(c.Inputs(model.ParamInput(name)), needed.Has) && c.Task.Steps == 0 {
+			provisional = true
+		} else if x == 0 {
+			c.params[name] = 0.1
+		}
+	}
+	return provisional
+}
+
+// forFewItems returns the model of a step on fewItems, or nil if the job has no more or the rule does not suit them.
+func (j Job) forFewItems() *model.Model {
+	if j.Task.Items <= fewItems {
 		return nil
 	}
+	j.Task.Items = fewItems
+	m, _ := j.Step()
+	return m
+}
+
+// Recheck returns an error if, with other values of its parameters, a rule would train another network than its own.
+func Recheck(m *model.Model, params map[string]float64) (err error) {
 	defer graph.Catch(&err)
-	with := m.Compact()
-	with.Params = params
-	if !newComparison(with).try() {
-		graph.Fail("with these parameters %s; %s", otherNetwork, describeOwn)
+	passes := func(m *model.Model) bool {
+		with := m.Compact()
+		with.Params = params
+		return newComparison(with).try(context.Background())
 	}
-	return nil
+	if !m.Provisional || m.ForFew != nil && passes(m.ForFew) || passes(m) {
+		return nil
+	}
+	return fmt.Errorf("with these parameters %s; %s", otherNetwork, describeOwn)
 }
 
 // A comparison is what a rule does with the targets.
@@ -207,7 +247,8 @@ type sample struct {
 }
 
 // try reports whether some sum of the rule's vanishes just when the targets are the output, or an answer is that.
-func (c *comparison) try() bool {
+func (c *comparison) try(ctx context.Context) bool {
+	c.ctx = ctx
 	c.draw(0)
 	sizes, answers := c.outside(c.averaged(c.sums())), c.outside(c.averaged(c.answers))
 	right, wrong := make([]float64, len(sizes)), make([]float64, len(sizes))
@@ -241,7 +282,7 @@ func (c *comparison) try() bool {
 func (c *comparison) answersAs(network *model.Model, value graph.ID) bool {
 	misses, spread := make([]float64, len(c.samples[0].answers)), 0.0
 	for _, s := range c.samples {
-		output, other := (&trial{Model: network, inputs: s.inputs, others: s.others}).twice(value)
+		output, other := (&trial{Model: network, ctx: c.ctx, inputs: s.inputs, others: s.others}).twice(value)
 		spread += distance(other, output)
 		for i, answer := range s.answers {
 			misses[i] += distance(answer, output)

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -18,12 +19,15 @@ import (
 // Some faults of a rule show only in its values. A trial computes those for one step, at random weights.
 type trial struct {
 	*model.Model // compact
+	ctx          context.Context
 	params       map[string]float64
 	inputs       map[string]*mat.Dense
 	others       map[string]*mat.Dense // the same weights, with other items
 }
 
-func newTrial(m *model.Model) *trial { return &trial{Model: m, params: maps.Clone(m.Params)} }
+func newTrial(m *model.Model) *trial {
+	return &trial{Model: m, ctx: context.Background(), params: maps.Clone(m.Params)}
+}
 
 // draw gives all inputs their values. The weights are large enough for any function of the units to show.
 func (t *trial) draw(seed int) {
@@ -76,7 +80,7 @@ func (t *trial) restVelocities() {
 
 // twice returns a value for the trial's items, and for others.
 func (t *trial) twice(id graph.ID) (value, other *mat.Dense) {
-	second := &trial{Model: t.Model, inputs: maps.Clone(t.inputs)}
+	second := &trial{Model: t.Model, ctx: t.ctx, inputs: maps.Clone(t.inputs)}
 	maps.Copy(second.inputs, t.others)
 	return t.values(id)[0], second.values(id)[0]
 }
@@ -108,7 +112,7 @@ func (t *trial) averaged(ids []graph.ID) []graph.ID {
 	if len(made) == 0 {
 		return ids
 	}
-	sampled := &trial{Model: &model.Model{Graph: &graph.Graph{}}, inputs: inputs}
+	sampled := &trial{Model: &model.Model{Graph: &graph.Graph{}}, ctx: t.ctx, inputs: inputs}
 	copier := sampled.Graph.CopyFrom(g)
 	copier.Adjust = func(n *graph.Node) {
 		isNoise := n.Op == graph.Input && !strings.HasPrefix(n.Name, model.ParamInput(""))
@@ -146,9 +150,9 @@ func (t *trial) values(ids ...graph.ID) []*mat.Dense {
 	if len(ids) == 0 {
 		return nil
 	}
-	values, err := plan.Evaluate(t.Graph, t.inputs, ids)
-	if err != nil {
-		graph.Fail("%v", err)
+	values, err := plan.EvaluateWithin(t.ctx, t.Graph, t.inputs, ids)
+	if err = cmp.Or(err, context.Cause(t.ctx)); err != nil {
+		panic(&graph.Mistake{Message: err.Error(), Cause: err})
 	}
 	return values
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type Job struct {
 	Printed bool
 	// Trusted leaves out the check that the rule trains this network.
 	Trusted bool
+	// Context, which may be nil, cancels that check.
+	Context context.Context
 }
 
 // Trace returns the model of the rule's updates.
