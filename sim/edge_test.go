@@ -154,6 +154,7 @@ func TestARunSaysWhyItDidNotLearn(t *testing.T) {
 		"diverged at epoch 8": train(t, dataset.Tree(2), rule.Backprop(), sim.Options{Rate: 10, Epochs: 8, Scale: 1e-10}),
 		"divide by zero":      train(t, dataset.Tree(2), undefined, sim.Options{Epochs: 5}),
 		"still near zero":     train(t, dataset.Tree(2), rule.Backprop(), sim.Options{Epochs: 100}),
+		"Float32's rounding":  train(t, dataset.Tree(2), rule.Backprop(), sim.Options{Float32: true}),
 		"a lower Rate":        train(t, dataset.Tree(2), rule.Backprop(), sim.Options{Rate: 10}),
 	} {
 		if !strings.Contains(run.String(), want) {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -49,7 +50,7 @@ func (r *Run) String() string {
 		return name + ": " + strings.TrimPrefix(err.Error(), "sim: ")
 	}
 	if r.Diverged {
-		return fmt.Sprintf("%s: diverged at epoch %d%s%s", name, r.DivergedAt, on, r.divergenceHint())
+		return fmt.Sprintf("%s: diverged at epoch %d%s%s", name, r.DivergedAt, on, r.divergenceHint()+r.overflowHint())
 	}
 	return fmt.Sprintf("%s: %s after %d epochs%s%s", name, r.outcome(), r.last().Epoch, on, r.remarks())
 }
@@ -61,7 +62,7 @@ func (r *Run) outcome() string {
 		values := r.Record(name)
 		switch last := values[len(values)-1]; name {
 		case model.LossRecord:
-			parts = append(parts, fmt.Sprintf("loss %.3g", last))
+			parts = append(parts, fmt.Sprintf("loss %.3g", cmp.Or(last, 0))) // which drops the sign of −0
 		case model.CorrectRecord:
 			parts = append(parts, fmt.Sprintf("%.1f%% correct", 100*last))
 		case model.TestPrefix + model.CorrectRecord:
@@ -106,8 +107,34 @@ func (r *Run) remarks() (remarks string) {
 		remarks += "; the rule has no term for " + strings.Join(frozen, ", ") + ", which did not learn"
 	case len(r.Weights) > 0 && !grown:
 		remarks += "; the weights are still near zero, so try more Epochs or a larger Scale"
+	case r.beganBelowRounding():
+		remarks += "; its first weights were smaller than Float32's rounding of the last, " +
+			"so a late mode may come early or never, unless you raise Scale or leave Float32 off"
 	}
 	return remarks
+}
+
+// beganBelowRounding reports whether a run in float32 has so outgrown its first weights that rounding is the larger.
+func (r *Run) beganBelowRounding() bool {
+	if !r.Options.Float32 || r.Setup == nil || len(r.Weights) < 2 {
+		return false
+	}
+	first := r.Setup.snapshot(r.private.first).Weights[0]
+	if first == nil {
+		return false
+	}
+	size := mat.Norm(first, 2)
+	return 0 < size && size < 1e-8*mat.Norm(r.Weights[0], 2)
+}
+
+const float32Range = "; with Float32, numbers overflow from 3e38, and their squares from 1e19"
+
+// overflowHint is for a diverged run that may have been meant to grow.
+func (r *Run) overflowHint() string {
+	if r.Options.Float32 && r.Setup != nil && !r.Setup.lossMatters() {
+		return float32Range
+	}
+	return ""
 }
 
 func (r *Run) divergenceHint() string {

@@ -214,8 +214,12 @@ func (t *trainer) leave() learner.Values {
 // at a time. It records the last finite one, and returns it.
 func (t *trainer) findDivergence() (learner.Values, error) {
 	if t.good == nil {
-		return nil, errors.New("sim: the loss at the first weights is not a finite number; " +
-			"they may be too large, or the network may divide by zero, take the log of zero, or blow up as it settles")
+		message := "sim: the loss at the first weights is not a finite number; " +
+			"they may be too large, or the network may divide by zero, take the log of zero, or blow up as it settles"
+		if t.options.Float32 {
+			message += float32Range
+		}
+		return nil, errors.New(message)
 	}
 	seenAt := t.epoch
 	t.net.Restore(t.good)

@@ -10,15 +10,20 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// centred returns m less the mean of each row, scaled to a norm of 1 so that no power of it overflows.
-func centred(m mat.Matrix) *mat.Dense {
+// lessMeans returns m less the mean of each row.
+func lessMeans(m mat.Matrix) *mat.Dense {
 	c := mat.DenseCopyOf(m)
-	size := mat.Norm(c, 2)
 	rows, _ := c.Dims()
 	for r := range rows {
 		floats.AddConst(-stat.Mean(c.RawRowView(r), nil), c.RawRowView(r))
 	}
-	spread := mat.Norm(c, 2)
+	return c
+}
+
+// centred is lessMeans, scaled to a norm of 1 so that no power of it overflows.
+func centred(m mat.Matrix) *mat.Dense {
+	c := lessMeans(m)
+	size, spread := mat.Norm(m, 2), mat.Norm(c, 2)
 	if !(spread > 1e-14*size) { // only rounding is left
 		spread = math.NaN()
 	}
@@ -139,13 +144,16 @@ func ranks(values []float64) []float64 {
 // A ranking is the order of some values, as groups of those that are equal but for rounding.
 type ranking [][]int
 
-func rankingOf(values []float64) ranking {
+func rankingOf(values []float64) ranking { return rankingWithin(values, tie) }
+
+// rankingWithin takes rounding to be a share of the largest value.
+func rankingWithin(values []float64, share float64) ranking {
 	order := slices.DeleteFunc(upTo(len(values)), func(i int) bool { return math.IsNaN(values[i]) })
 	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(values[i], values[j]) })
 	var rounding float64
 	for _, i := range order {
 		if !math.IsInf(values[i], 0) {
-			rounding = max(rounding, tie*math.Abs(values[i]))
+			rounding = max(rounding, share*math.Abs(values[i]))
 		}
 	}
 	var groups ranking

@@ -51,7 +51,11 @@ func Distances(run *sim.Run, o FitOptions) *mat.Dense {
 	if o.Items != nil {
 		activity, names = columns(activity, match(names, o.Items)), o.Items
 	}
-	return dataset.WithItems(newPatterns(activity, o.Distance, resolution(run, 1e-8)).dissimilarity(), names)
+	distances := newPatterns(activity, o.Distance, resolution(run, 1e-8)).dissimilarity()
+	if run.Options.Float32 { // in float64 the comparisons know the ties
+		joinTies(distances)
+	}
+	return dataset.WithItems(distances, names)
 }
 
 // Fit returns a metric that says how well a run's final [Distances] agree with

@@ -8,6 +8,7 @@ import (
 
 	"rulelab/sim"
 	"rulelab/sim/dataset"
+	"rulelab/sim/rule"
 	"rulelab/sim/sweep"
 )
 
@@ -36,6 +37,16 @@ func sameMaps(t *testing.T, gamma, eta sweep.Axis) {
 		got, want := single.Metric(name).RawMatrix().Data, double.Metric(name).RawMatrix().Data
 		if !floats.EqualFunc(got, want, near) {
 			t.Errorf("the map of %s is %v in float32, and %v in float64", name, got, want)
+		}
+	}
+}
+
+func TestRoundingDoesNotRankRulesInFloat32(t *testing.T) {
+	rules := []*rule.Rule{rule.Backprop(), rule.FeedbackAlignment(), rule.ContrastiveHebbian()}
+	o := sweep.Options{Train: sim.Options{Float32: true}}
+	for _, row := range must(sweep.Compare(dataset.Tree(3), rules, o, sweep.Over("rate", 0.005))).Rows {
+		if row.Place != 1 {
+			t.Errorf("%s solves the task, but is in place %d", row.Name, row.Place)
 		}
 	}
 }

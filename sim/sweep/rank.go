@@ -59,6 +59,8 @@ type Ranking struct {
 	// Each combination of any other such axes has a ranking of its own, and Rows holds one after another.
 	Axis string
 	Rows []Rank
+
+	rounding float64 // the share of its first loss that rounding may leave to a network
 }
 
 // A Rank is one row of a [Ranking].
@@ -107,7 +109,10 @@ func (g *Result) rank(name string, highest bool) (*Ranking, error) {
 	if ranked < 0 {
 		return nil, errors.New("sweep: a ranking needs an axis that holds things, such as sweep.Rules")
 	}
-	r := &Ranking{Grid: g, Metric: name, Highest: highest, Axis: g.Axes[ranked].Name}
+	r := &Ranking{Grid: g, Metric: name, Highest: highest, Axis: g.Axes[ranked].Name, rounding: 1e-12}
+	if o, err := g.Options(); err == nil && o.Float32 {
+		r.rounding = 1e-9
+	}
 	scores := g.scores(name, highest)
 	for _, contest := range g.contests(ranked) {
 		var rows []Rank
@@ -184,7 +189,7 @@ func (r *Ranking) row(points []int, scores []float64) Rank {
 }
 
 // solved reports whether a row's loss is so near zero that rounding would decide its place.
-func (r *Ranking) solved(row Rank) bool { return r.Metric == "loss" && row.Best.Learned > 1-1e-12 }
+func (r *Ranking) solved(row Rank) bool { return r.Metric == "loss" && row.Best.Learned > 1-r.rounding }
 
 // placed sorts one contest's rows, and gives them their places.
 func (r *Ranking) placed(rows []Rank) []Rank {
