@@ -24,11 +24,14 @@ type gauge struct {
 	prefix  string // of its records' names
 	meter   *meter.Meter
 	classes bool // whether it counts the items that are right
-	first   int  // the index of its first output of the learner, or −1 if it has none
+	// byLogits is set if it must tell which of several sigmoids is largest, since those may all round to 1.
+	byLogits bool
+	first    int // the index of its first output of the learner, or −1 if it has none
 
 	// The last reading:
 	loss              float64
 	output, strengths []float64
+	logits            []float64
 	sums              []float64 // the network's records
 }
 
@@ -39,10 +42,11 @@ const mostInline = 1 << 18
 const mostTargets = 1 << 22
 
 func newGauge(s *Setup, data *items.Set, b *basis, prefix string, cores int) *gauge {
-	return &gauge{
-		setup: s, data: data, basis: b, prefix: prefix, first: -1, loss: math.NaN(), classes: s.countsCorrect(data),
-		meter: meter.New(s.meterConfig(data, cores, measured)),
-	}
+	g := &gauge{setup: s, data: data, basis: b, prefix: prefix, first: -1, loss: math.NaN()}
+	g.classes, g.byLogits = s.countsCorrect(data), s.template.Sigmoidal() && data.Shares()
+	pick := func(m *model.Model) (perItem, sums []graph.ID) { return g.pick(m, m.Graph) }
+	g.meter = meter.New(s.meterConfig(data, cores, pick))
+	return g
 }
 
 func (s *Setup) meterConfig(data *items.Set, cores int, pick picker) meter.Config {
@@ -65,6 +69,14 @@ func measured(m *model.Model) (perItem, sums []graph.ID) {
 	return perItem, sums
 }
 
+// pick returns what is measured, with any logits after the output. Those are added to the given graph.
+func (g *gauge) pick(m *model.Model, to *graph.Graph) (perItem, sums []graph.ID) {
+	if perItem, sums = measured(m); g.byLogits {
+		perItem = append(perItem, m.Logits(to))
+	}
+	return perItem, sums
+}
+
 // attach adds the gauge's outputs to the plan of a phase, if that is the cheaper way.
 func (g *gauge) attach(spec *plan.Spec, stage int) {
 	s := g.setup
@@ -74,7 +86,7 @@ func (g *gauge) attach(spec *plan.Spec, stage int) {
 	case g.data.Y.Rows*g.data.Len() > mostTargets, s.noisy():
 		return
 	case g.data == s.stages()[stage].Data && m.Task.Items == g.data.Len() && !m.Task.Online:
-		nodes = slices.Concat(measured(m))
+		nodes = slices.Concat(g.pick(m, spec.Graph))
 	case meter.Width(s.template, g.data)*g.data.Len() <= mostInline:
 		nodes = g.copyNetwork(spec)
 	default:
@@ -91,6 +103,7 @@ func (g *gauge) copyNetwork(spec *plan.Spec) []graph.ID {
 	network := g.setup.template.For(g.data.Len(), g.data.Steps)
 	x, y := g.data.Dense()
 	constants := map[string]*mat.Dense{model.InputX: x, model.InputY: y}
+	picked := slices.Concat(g.pick(network, network.Graph))
 	copier := spec.Graph.CopyFrom(network.Graph)
 	copier.Adjust = func(n *graph.Node) {
 		if value := constants[n.Name]; n.Op == graph.Input && value != nil {
@@ -98,7 +111,7 @@ func (g *gauge) copyNetwork(spec *plan.Spec) []graph.ID {
 			spec.Constants[n.Name] = value
 		}
 	}
-	return copier.All(slices.Concat(measured(network)))
+	return copier.All(picked)
 }
 
 // take reads what the learner has just observed.
@@ -106,6 +119,9 @@ func (g *gauge) take(net *learner.Learner) {
 	m, outputs := g.setup.template, net.Outputs[g.first:]
 	if m.Output != model.None {
 		g.output, outputs = outputs[0].AppendTo(g.output[:0]), outputs[1:]
+	}
+	if g.byLogits {
+		g.logits, outputs = outputs[0].AppendTo(g.logits[:0]), outputs[1:]
 	}
 	if m.Loss != model.None {
 		g.loss, outputs = outputs[0].Number(), outputs[1:]
@@ -129,6 +145,9 @@ func (g *gauge) measure(ctx context.Context, weights meter.Weights) error {
 	if m.Output != model.None {
 		output, values = values[0], values[1:]
 		g.output = output.RawMatrix().Data
+	}
+	if g.byLogits {
+		g.logits, values = values[0].RawMatrix().Data, values[1:]
 	}
 	if m.Loss != model.None {
 		g.loss, values = values[0].At(0, 0), values[1:]
@@ -159,7 +178,9 @@ func (g *gauge) each(visit func(name string, value float64)) {
 	if g.prefix != "" && m.Loss != model.None {
 		visit(g.prefix+model.LossRecord, g.loss)
 	}
-	if g.classes {
+	if g.byLogits {
+		visit(g.prefix+model.CorrectRecord, g.data.Correct(g.logits))
+	} else if g.classes {
 		visit(g.prefix+model.CorrectRecord, g.data.Correct(g.output))
 	}
 	for i, r := range m.Records {

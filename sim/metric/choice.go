@@ -62,29 +62,40 @@ func sessionOf(run *sim.Run) session {
 	if !hasAnswers(run) || run.Data.Steps > 0 {
 		misuse("choices need a network with an output, and items with targets that are not sequences")
 	}
-	outputs, targets, err := run.Trials()
+	trials := run.Trials
+	if run.Classifier() {
+		trials = run.TrialLogs
+	}
+	evidence, targets, err := trials()
 	if err != nil {
 		panic(err)
 	}
 	if run.Diverged {
-		outputs.Scale(math.NaN(), outputs)
+		evidence.Scale(math.NaN(), evidence)
 	}
-	s := session{responses: run.Data.Features, evidence: mat.DenseCopyOf(outputs.T()),
+	s := session{responses: run.Data.Features, evidence: mat.DenseCopyOf(evidence.T()),
 		targets: mat.DenseCopyOf(targets.T())}
-	if len(s.responses) == 1 {
-		low, high := mat.Min(targets), mat.Max(targets)
-		if run.Classifier() {
-			low, high = 0, 1
-		} else if low == high {
-			misuse("there is nothing to choose between, since the one output's target is always %g", low)
-		}
+	switch low, high := mat.Min(targets), mat.Max(targets); {
+	case len(s.responses) > 1:
+	case run.Classifier():
+		s.responses, s.evidence, s.targets = []string{"0", "1"}, withComplement(s.evidence), twoWays(s.targets, 0, 1)
+	case low == high:
+		misuse("there is nothing to choose between, since the one output's target is always %g", low)
+	default:
 		s.responses = []string{fmt.Sprint(low), fmt.Sprint(high)}
 		s.evidence, s.targets = twoWays(s.evidence, low, high), twoWays(s.targets, low, high)
 	}
-	if run.Classifier() {
-		s.evidence.Apply(func(_, _ int, p float64) float64 { return math.Log(max(p, leastProbability)) }, s.evidence)
-	}
 	return s
+}
+
+// withComplement turns a column of log p into two, of log(1 − p) and log p.
+func withComplement(logs *mat.Dense) *mat.Dense {
+	both := mat.NewDense(logs.RawMatrix().Rows, 2, nil)
+	for trial := range logs.RawMatrix().Rows {
+		log := logs.At(trial, 0)
+		both.SetRow(trial, []float64{math.Log(max(-math.Expm1(log), leastProbability)), log})
+	}
+	return both
 }
 
 // leastProbability stands for one that has been rounded to zero.
