@@ -38,8 +38,8 @@ E3 = Y - Yhat
 E2 = (H2 > 0) .* (W3'*E3)
 E1 = (H1 > 0) .* (W2'*E2)""",
     "feedback": """
-state B2 = noise(W2') / 20
-state B3 = noise(W3') / 5
+state B2 = (2*uniform(W2') - 1) / sqrt(128)
+state B3 = (2*uniform(W3') - 1) / sqrt(10)
 A1 = H1; A2 = H2
 E3 = Y - Yhat
 E2 = (H2 > 0) .* (B3*E3)
