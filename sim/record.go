@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/internal/graph"
 	"rulelab/sim/internal/learner"
 	"rulelab/sim/internal/meter"
@@ -107,7 +108,7 @@ func (r *recorder) watch(stage int) func(*plan.Spec) {
 
 // read measures the saved network, which net has just observed, and reports whether it was finite.
 func (r *recorder) read(ctx context.Context, net *learner.Learner, saved *plan.State) (ok bool, err error) {
-	if !finite(net.Outputs[weightSumOutput].Number()) {
+	if !finite.Is(net.Outputs[weightSumOutput].Number()) {
 		return false, nil
 	}
 	var weights meter.Weights
@@ -123,7 +124,7 @@ func (r *recorder) read(ctx context.Context, net *learner.Learner, saved *plan.S
 			return false, err
 		}
 	}
-	return r.setup.template.Loss == model.None || finite(r.gauges[0].loss), nil
+	return r.setup.template.Loss == model.None || finite.Is(r.gauges[0].loss), nil
 }
 
 func savedWeights(m *model.Model, net *learner.Learner, saved *plan.State) meter.Weights {

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/internal/graph"
 	"rulelab/sim/internal/items"
 	"rulelab/sim/internal/model"
@@ -78,7 +79,7 @@ func (s *Setup) resolveStart(standard bool) error {
 		if w == nil || w.IsEmpty() {
 			return fmt.Errorf("the option Start[%d] is nil or empty", i)
 		}
-		if !finite(mat.Sum(w)) {
+		if !finite.Is(mat.Sum(w)) {
 			return fmt.Errorf("the option Start[%d] holds a number that is not finite", i)
 		}
 		hidden = append(hidden, graph.ShapeOf(w).Rows)
@@ -185,8 +186,6 @@ func (s *Setup) checkRecords() error {
 	}
 	return nil
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func ceilDiv(n, d int) int { return (n + d - 1) / d }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"rulelab/sim/dataset"
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/internal/items"
 	"rulelab/sim/internal/learner"
 	"rulelab/sim/internal/model"
@@ -113,7 +114,7 @@ func holdLike(ds, main *dataset.Set) (*items.Set, error) {
 		return nil, err
 	}
 	held := items.Hold(ordered)
-	if finite(held.ValueSum()) { // which is quicker to tell of the copy
+	if finite.Is(held.ValueSum()) { // which is quicker to tell of the copy
 		return held, nil
 	}
 	if err := ds.Check(); err != nil {

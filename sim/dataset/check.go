@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/internal/finite"
 )
 
 // Check reports the first thing that makes s unfit to train on: missing inputs,
@@ -87,7 +89,7 @@ func checkFinite(name string, m *mat.Dense, allowNaN bool) error {
 	rows, _ := m.Dims()
 	for i := range rows {
 		row := m.RawRowView(i)
-		if isFinite(floats.Sum(row)) { // then so is each term, and the sum is far quicker to find
+		if finite.Is(floats.Sum(row)) { // then so is each term, and the sum is far quicker to find
 			continue
 		}
 		for j, v := range row {
@@ -98,5 +100,3 @@ func checkFinite(name string, m *mat.Dense, allowNaN bool) error {
 	}
 	return nil
 }
-
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

@@ -10,6 +10,7 @@ import (
 
 	"rulelab/sim"
 	"rulelab/sim/internal/engine"
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/internal/training"
 	"rulelab/sim/rule"
 )
@@ -37,7 +38,7 @@ func trialOf(point []float64, outcomes []engine.Outcome) Trial {
 	return t
 }
 
-func (t Trial) defined() bool { return !math.IsNaN(t.Score) && !math.IsInf(t.Score, 0) }
+func (t Trial) defined() bool { return finite.Is(t.Score) }
 
 // cost is lower the better a trial is.
 func (t Trial) cost(highest bool) float64 {

@@ -15,6 +15,7 @@ import (
 	"rulelab/sim"
 	"rulelab/sim/dataset"
 	"rulelab/sim/internal/engine"
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/internal/training"
 	"rulelab/sim/rule"
 )
@@ -38,7 +39,7 @@ func infer(
 	ds *dataset.Set, r *rule.Rule, measure func(*sim.Run) []float64, observed []float64, o Options, s space,
 ) (*Posterior, error) {
 	infinite := slices.Contains(observed, math.Inf(1)) || slices.Contains(observed, math.Inf(-1))
-	if infinite || !slices.ContainsFunc(observed, isFinite) {
+	if infinite || !slices.ContainsFunc(observed, finite.Is) {
 		return nil, errors.New("the observed data need at least one number, and none that is infinite")
 	}
 	o.Rounds, o.Studies = cmp.Or(o.Rounds, 3), 0
@@ -233,5 +234,3 @@ func (o Options) noisy(clean []float64, random *rand.Rand) (data []float64, err 
 	})
 	return data, err
 }
-
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

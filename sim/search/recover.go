@@ -13,6 +13,7 @@ import (
 
 	"rulelab/sim"
 	"rulelab/sim/dataset"
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/rule"
 )
 
@@ -60,7 +61,7 @@ func recovery(ds *dataset.Set, r *rule.Rule, measure func(*sim.Run) []float64, o
 		}
 	}
 	truths, err := l.simulate(places)
-	truths = slices.DeleteFunc(truths, func(t simulation) bool { return !slices.ContainsFunc(t.data, isFinite) })
+	truths = slices.DeleteFunc(truths, func(t simulation) bool { return !slices.ContainsFunc(t.data, finite.Is) })
 	if err == nil && len(truths) < fewestStudies {
 		err = fmt.Errorf("only %d of %d known rules gave data; try narrower ranges or a lower Rate",
 			len(truths), o.Studies)

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/search/internal/abc"
 )
 
@@ -57,13 +58,13 @@ type study struct {
 func (s *study) update(ranges space) error {
 	s.columns = nil
 	for j, v := range s.observed {
-		if isFinite(v) {
+		if finite.Is(v) {
 			s.columns = append(s.columns, j)
 		}
 	}
 	usable := slices.DeleteFunc(slices.Clone(s.simulations), func(sim simulation) bool {
 		return sim.data == nil || slices.ContainsFunc(s.columns, func(j int) bool {
-			return !isFinite(sim.data[j] + sim.again[j])
+			return !finite.Is(sim.data[j] + sim.again[j])
 		})
 	})
 	if len(usable) < fewestSimulations {

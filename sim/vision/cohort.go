@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/metric"
 )
 
@@ -167,7 +168,7 @@ func Welch(a, b Sample) (t, p float64) {
 	va, vb := a.SD()*a.SD()/na, b.SD()*b.SD()/nb
 	t = (a.Mean() - b.Mean()) / math.Sqrt(va+vb)
 	freedom := (va + vb) * (va + vb) / (va*va/(na-1) + vb*vb/(nb-1))
-	if !finite(freedom) {
+	if !finite.Is(freedom) {
 		return t, math.NaN()
 	}
 	return t, 2 * distuv.StudentsT{Sigma: 1, Nu: freedom}.CDF(-math.Abs(t))

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/vision/internal/render"
 )
 
@@ -54,7 +55,7 @@ const maxCycles = Size / 2.0
 func checkPatch(p render.Patch) error {
 	sum := p.Orientation + p.Phase + p.Cycles + p.Sigma + p.Contrast + p.Background + p.X + p.Y + p.Noise + p.Custom
 	switch {
-	case !finite(sum):
+	case !finite.Is(sum):
 		return fmt.Errorf("the patch has a setting that is not a finite number: %+v", p)
 	case p.Cycles < 0 || p.Cycles > maxCycles:
 		return fmt.Errorf("the patch has %g cycles across the image, and %d pixels can show from 0 to %g",

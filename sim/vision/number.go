@@ -33,5 +33,3 @@ func zeroIfNone(x float64) float64 {
 	}
 	return x
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"rulelab/sim/internal/engine"
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/rule"
 	"rulelab/sim/sweep"
 	"rulelab/sim/vision/internal/render"
@@ -127,7 +128,7 @@ func (o Options) check(net *Network) error {
 		}
 	}
 	switch {
-	case !finite(o.Rate) || o.Rate < 0:
+	case !finite.Is(o.Rate) || o.Rate < 0:
 		return fmt.Errorf("the Rate is %g, and must be positive", o.Rate)
 	case !(o.momentum() >= 0 && o.momentum() < 1):
 		return fmt.Errorf("the Momentum is %g, and must be a number from 0 to below 1", o.momentum())
@@ -150,7 +151,7 @@ func (o Options) checkStimuli() error {
 	if err := checkPatch(o.Stimulus.patch()); err != nil {
 		return fmt.Errorf("in Stimulus, %w", err)
 	}
-	if j := o.Jitter; !finite(j.Phase+j.X+j.Y) || min(j.Phase, j.X, j.Y) < 0 {
+	if j := o.Jitter; !finite.Is(j.Phase+j.X+j.Y) || min(j.Phase, j.X, j.Y) < 0 {
 		return fmt.Errorf("the Jitter is %v, and its amounts must be finite and not negative", j)
 	}
 	if o.Task.kind == folderTask && o.Jitter.Phase != 0 {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/vision/internal/preferred"
 )
 
@@ -37,7 +38,7 @@ type Picture struct {
 // The image is normalised as for ImageNet, and its levels are kept between black and white.
 func (n *Network) Preferred(units []Unit, o PictureOptions) ([]Picture, error) {
 	o.Steps, o.Rate = cmp.Or(o.Steps, 512), cmp.Or(o.Rate, 0.05)
-	if o.Steps < 0 || o.Rate < 0 || !finite(o.Rate) {
+	if o.Steps < 0 || o.Rate < 0 || !finite.Is(o.Rate) {
 		return nil, fmt.Errorf("vision: pictures need positive Steps and Rate, not %d and %g", o.Steps, o.Rate)
 	}
 	places, err := n.places(units)

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/portable"
 )
 
@@ -175,7 +176,7 @@ func (s Stage) check(o Options) error {
 		return fmt.Errorf("it has %d steps, and needs from 1 to %d", s.Steps, maxTrials)
 	case len(s.Odds) > 0 && len(s.Odds) != len(s.Angles):
 		return fmt.Errorf("it has %d odds for %d angles", len(s.Odds), len(s.Angles))
-	case len(s.Odds) > 0 && (floats.Min(s.Odds) < 0 || floats.Sum(s.Odds) == 0 || !finite(floats.Sum(s.Odds))):
+	case len(s.Odds) > 0 && (floats.Min(s.Odds) < 0 || floats.Sum(s.Odds) == 0 || !finite.Is(floats.Sum(s.Odds))):
 		return fmt.Errorf("the odds %v must be finite, none negative and some positive", s.Odds)
 	}
 	for _, angle := range s.Angles {

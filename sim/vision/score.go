@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/vision/internal/psychometric"
 	"rulelab/sim/vision/internal/render"
 )
@@ -227,7 +228,7 @@ func (c *Cohort) Scaled(norm float64) (*Cohort, error) {
 			continue
 		}
 		factor, last := norm/l.ReadoutNorm(), len(l.readouts)-1
-		if !(factor > 0) || !finite(factor) {
+		if !(factor > 0) || !finite.Is(factor) {
 			return nil, fmt.Errorf("vision: cannot scale a readout of norm %g to the norm %g", l.ReadoutNorm(), norm)
 		}
 		scaled.readouts = append(slices.Clone(l.readouts[:last]), l.subset.Vector())

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"rulelab/sim/internal/convnet"
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/vision/internal/render"
 	"rulelab/sim/work"
 )
@@ -92,7 +93,7 @@ func newSubspace(units []Unit, responses mat.Matrix) (Subspace, error) {
 		}
 	}
 	var svd mat.SVD
-	if rows < 2 || !finite(mat.Sum(z)) || !svd.Factorize(z, mat.SVDNone) {
+	if rows < 2 || !finite.Is(mat.Sum(z)) || !svd.Factorize(z, mat.SVDNone) {
 		return Subspace{}, errors.New("vision: a subspace needs finite responses to at least two photographs")
 	}
 	s := Subspace{Units: slices.Clone(units), Singular: svd.Values(nil)}

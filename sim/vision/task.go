@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/vision/internal/render"
 )
 
@@ -129,7 +130,7 @@ func (t Task) check(p render.Patch, difference float64) error {
 	case t.kind == orientationTask && !(difference > 0 && difference < 90):
 		// At 90° the two directions give the same bars.
 		return fmt.Errorf("the angle %g is not above 0 and below 90 degrees", difference)
-	case !(difference > 0) || !finite(difference):
+	case !(difference > 0) || !finite.Is(difference):
 		return fmt.Errorf("the difference %g is not a positive number", difference)
 	case t.kind == frequencyTask && timesPercent(p.Cycles, difference) > maxCycles:
 		return fmt.Errorf("%g%% more than %g cycles is more than the %g that the pixels can show",

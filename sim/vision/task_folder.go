@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/internal/home"
 	"rulelab/sim/vision/internal/render"
 )
@@ -95,7 +96,7 @@ func signedNames(names []string) (map[string]float64, error) {
 	numbers := map[string]float64{}
 	for _, name := range names {
 		x, err := strconv.ParseFloat(name, 64)
-		if err != nil || !finite(x) {
+		if err != nil || !finite.Is(x) {
 			return nil, fmt.Errorf("%q is no number", name)
 		}
 		numbers[name] = x

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/vision/internal/psychometric"
 	"rulelab/sim/vision/internal/render"
 )
@@ -37,7 +38,7 @@ func newPsychometric(task Task, counts []psychometric.Count) *Psychometric {
 func FitPsychometric(trials []Trial) (*Psychometric, error) {
 	var counts []psychometric.Count
 	for i, t := range trials {
-		if !(t.Angle > 0) || !finite(t.Angle) {
+		if !(t.Angle > 0) || !finite.Is(t.Angle) {
 			return nil, fmt.Errorf("vision: trial %d has the Angle %g, which is not a positive number", i, t.Angle)
 		}
 		counts = append(counts, psychometric.Count{Level: t.Angle, Right: indicator(t.Correct), Trials: 1})

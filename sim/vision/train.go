@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"rulelab/sim/internal/f32"
+	"rulelab/sim/internal/finite"
 )
 
 // decisionNoise is the standard deviation of what is added to p before it is compared with one half.
@@ -196,7 +197,7 @@ func (s *session) recordChange(start, now []float32) {
 			moved, before, after = moved+(b-a)*(b-a), before+a*a, after+b*b
 		}
 		moved, before, after = math.Sqrt(moved), math.Sqrt(before), math.Sqrt(after)
-		if !finite(moved) || !skip && moved > maxGrowth*before {
+		if !finite.Is(moved) || !skip && moved > maxGrowth*before {
 			s.Diverged = true
 		}
 		points = append(points, Change{name, skip, []int{len(s.Loss)}, []float64{moved}, []float64{after - before}})

@@ -3,9 +3,10 @@ package model
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
+
+	"rulelab/sim/internal/finite"
 )
 
 // CheckParams returns an error unless each of given is a finite value for one of params.
@@ -17,7 +18,7 @@ func CheckParams(params, given map[string]float64) error {
 			}
 			return fmt.Errorf("there is no parameter %q; it has %q", name, slices.Sorted(maps.Keys(params)))
 		}
-		if x := given[name]; math.IsNaN(x) || math.IsInf(x, 0) {
+		if x := given[name]; !finite.Is(x) {
 			return fmt.Errorf("the parameter %q is %g, and must be finite", name, x)
 		}
 	}

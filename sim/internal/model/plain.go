@@ -3,11 +3,11 @@ package model
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/internal/graph"
 )
 
@@ -61,7 +61,7 @@ func (m *Model) AddChanges(inputs map[string]*mat.Dense) error {
 
 func diverged(w *mat.Dense) bool {
 	sum := mat.Sum(w)
-	return math.IsNaN(sum) || math.IsInf(sum, 0)
+	return !finite.Is(sum)
 }
 
 func (m *Model) plainValues(inputs map[string]*mat.Dense) *Values {

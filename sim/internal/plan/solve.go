@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/internal/finite"
 )
 
 // solve returns the X for which left·X is right.
@@ -35,7 +37,7 @@ func (s *solver) Run(ctx context.Context, _ int) error {
 
 // solveTo sets dst to a⁻¹b, or to NaN if a is not finite or is singular as far as float64 can tell.
 func solveTo(dst *mat.Dense, lu *mat.LU, a, b *mat.Dense) {
-	notFinite := func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
+	notFinite := func(x float64) bool { return !finite.Is(x) }
 	if !slices.ContainsFunc(a.RawMatrix().Data, notFinite) {
 		lu.Factorize(a)
 		if lu.SolveTo(dst, false, b) == nil {

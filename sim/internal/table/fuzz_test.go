@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"rulelab/sim/internal/finite"
 )
 
 // What files are read as is tested through package dataset. Here no file may cause a panic, or a table at odds with itself.
@@ -42,7 +44,7 @@ func readInEveryWay(t *testing.T, data []byte, choice uint8) {
 		t.Error("there is neither a matrix nor an error")
 	}
 	for _, m := range matrices {
-		if !o.Partial && !isFinite(m.At(0, 1)) {
+		if !o.Partial && !finite.Is(m.At(0, 1)) {
 			t.Error("a gap was let through")
 		}
 	}

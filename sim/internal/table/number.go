@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"rulelab/sim/internal/finite"
 )
 
 // A number is a cell read as a number.
@@ -66,10 +68,8 @@ func parsePlain(cell string) (n number, ok bool) {
 	}
 	value, err := strconv.ParseFloat(cell, 64)
 	n.value = value
-	return n, err == nil && isFinite(value) && !strings.ContainsAny(cell, "xX_")
+	return n, err == nil && finite.Is(value) && !strings.ContainsAny(cell, "xX_")
 }
-
-func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 func isNumber(cell string) bool {
 	_, ok := parseNumber(cell)

@@ -1,12 +1,12 @@
 package trace
 
 import (
-	"math"
 	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/internal/graph"
 	"rulelab/sim/internal/model"
 )
@@ -59,7 +59,7 @@ func (s *Scope) Param(name string, value float64) Expr {
 			value = set
 		}
 	}
-	if name == "" || math.IsNaN(value) || math.IsInf(value, 0) {
+	if name == "" || !finite.Is(value) {
 		graph.Fail("Param: %q is %g; a parameter needs a name and a finite value", name, value)
 	}
 	if old, ok := t.Params[name]; ok && old != value {

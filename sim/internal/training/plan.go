@@ -11,6 +11,7 @@ import (
 	"rulelab/sim"
 	"rulelab/sim/dataset"
 	"rulelab/sim/internal/engine"
+	"rulelab/sim/internal/finite"
 	"rulelab/sim/rule"
 	"rulelab/sim/work"
 )
@@ -66,7 +67,7 @@ func CheckAxes(axes []Axis) error {
 			return fmt.Errorf("the axis %q has no values", a.Name)
 		case slices.ContainsFunc(axes[:k], func(earlier Axis) bool { return earlier.Name == a.Name }):
 			return fmt.Errorf("two axes are named %q", a.Name)
-		case slices.ContainsFunc(a.Values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }):
+		case slices.ContainsFunc(a.Values, func(v float64) bool { return !finite.Is(v) }):
 			return fmt.Errorf("the axis %q holds a value that is not finite", a.Name)
 		}
 		for _, v := range a.Values {
