@@ -222,7 +222,7 @@ func (s *Setup) Vary(o Options, params map[string]float64) (*Setup, error) {
 		}
 	}
 	if len(params) > 0 {
-		if err := trace.Recheck(v.model(), v.params); err != nil {
+		if err := trace.Recheck(o.Context, v.model(), v.params); err != nil {
 			return nil, fmt.Errorf("rule %q: %w", s.Rule(), err)
 		}
 	}

@@ -116,7 +116,7 @@ func (r *Run) remarks() (remarks string) {
 
 // beganBelowRounding reports whether a run in float32 has so outgrown its first weights that rounding is the larger.
 func (r *Run) beganBelowRounding() bool {
-	if !r.Options.Float32 || r.Setup == nil || len(r.Weights) < 2 {
+	if r.Setup == nil || !r.Setup.at(r.Epochs[0]).options.Float32 || len(r.Weights) < 2 {
 		return false
 	}
 	first := r.Setup.snapshot(r.private.first).Weights[0]

@@ -20,15 +20,17 @@ func (r *Run) Trials() (outputs, targets *mat.Dense, err error) {
 }
 
 // TrialLogs is [Run.Trials] for a classifier, with the logarithms of its outputs. They are exact even where an output
-// rounds to 0 or 1.
+// rounds to 0 or 1. A single output p gives two rows, of log(1 − p) and log p.
 func (r *Run) TrialLogs() (logs, targets *mat.Dense, err error) {
-	if !r.Classifier() || r.Setup.data.Steps > 0 || r.Setup.template.Logits(r.Setup.template.Graph.Clone()) == model.None {
-		return nil, nil, errors.New("sim: logarithms of outputs need a softmax or a sigmoid, and items that are not sequences")
+	if !r.Classifier() || r.Setup.data.Steps > 0 {
+		return nil, nil, errors.New("sim: logarithms of outputs need a classifier, and items that are not sequences")
 	}
 	if logs, targets, err = r.trials((*model.Model).Logits); err != nil {
 		return nil, nil, err
 	}
-	if r.Setup.template.Sigmoidal() {
+	if rows, trials := logs.Dims(); rows == 1 {
+		logs = mat.NewDense(2, trials, append(make([]float64, trials), logs.RawRowView(0)...))
+	} else if r.Setup.template.Sigmoidal() {
 		logs.Apply(func(_, _ int, z float64) float64 { return min(z, 0) - math.Log1p(math.Exp(-math.Abs(z))) }, logs)
 		return logs, targets, nil
 	}

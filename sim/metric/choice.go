@@ -78,7 +78,7 @@ func sessionOf(run *sim.Run) session {
 	switch low, high := mat.Min(targets), mat.Max(targets); {
 	case len(s.responses) > 1:
 	case run.Classifier():
-		s.responses, s.evidence, s.targets = []string{"0", "1"}, withComplement(s.evidence), twoWays(s.targets, 0, 1)
+		s.responses, s.targets = []string{"0", "1"}, twoWays(s.targets, 0, 1)
 	case low == high:
 		misuse("there is nothing to choose between, since the one output's target is always %g", low)
 	default:
@@ -86,16 +86,6 @@ func sessionOf(run *sim.Run) session {
 		s.evidence, s.targets = twoWays(s.evidence, low, high), twoWays(s.targets, low, high)
 	}
 	return s
-}
-
-// withComplement turns a column of log p into two, of log(1 − p) and log p.
-func withComplement(logs *mat.Dense) *mat.Dense {
-	both := mat.NewDense(logs.RawMatrix().Rows, 2, nil)
-	for trial := range logs.RawMatrix().Rows {
-		log := logs.At(trial, 0)
-		both.SetRow(trial, []float64{math.Log(max(-math.Expm1(log), leastProbability)), log})
-	}
-	return both
 }
 
 // leastProbability stands for one that has been rounded to zero.

@@ -43,6 +43,7 @@ func (o FitOptions) method() string {
 
 // Distances returns a run's final dissimilarity matrix as [Fit] sees it, with the names of its items: those of o.Items,
 // or all. Patterns that agree to eight digits, or to five in a run with Float32, are at a distance of zero.
+// With Float32, distances that agree to five digits of the largest are equal.
 func Distances(run *sim.Run, o FitOptions) *mat.Dense {
 	if check(run); o.Layer == 0 || run.Data.Lengths != nil {
 		needPatterns(run)
@@ -53,7 +54,7 @@ func Distances(run *sim.Run, o FitOptions) *mat.Dense {
 	}
 	distances := newPatterns(activity, o.Distance, resolution(run, 1e-8)).dissimilarity()
 	if run.Options.Float32 { // in float64 the comparisons know the ties
-		joinTies(distances)
+		joinTies(distances, o.Distance)
 	}
 	return dataset.WithItems(distances, names)
 }

@@ -19,7 +19,8 @@ const (
 
 // Hierarchy says whether the final hidden layer mirrors the task's structure: the correlation, over pairs
 // of items, of their distance in the hidden layer with the distance between their targets.
-// It measures the pattern, however faint, unless that is only rounding; [Breadth] and [SiblingSimilarity] measure its strength.
+// It measures the pattern, however faint, unless that is only rounding.
+// [Breadth] and [SiblingSimilarity] measure its strength.
 // Of more than 5,000 items it takes a fixed sample of a million pairs, which is good to about 0.001.
 func Hierarchy(run *sim.Run) float64 {
 	const rounding = 1e-13

@@ -1,7 +1,9 @@
 package metric
 
 import (
+	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -44,18 +46,17 @@ func onlyRounding(run *sim.Run, hidden *mat.Dense) bool {
 }
 
 // joinTies gives one value to the distances of a run in float32 that only rounding tells apart.
-func joinTies(distances *mat.Dense) {
-	values := pairValues(distances)
-	for _, group := range rankingWithin(values, singleResolution) {
-		for _, pair := range group {
-			values[pair] = values[group[0]]
+func joinTies(distances *mat.Dense, kind Distance) {
+	all := distances.RawMatrix().Data
+	lengths := slices.Clone(all)
+	if kind != Euclidean { // the others are squares
+		for i, square := range all {
+			lengths[i] = math.Sqrt(square)
 		}
 	}
-	for i := range distances.RawMatrix().Rows {
-		for j := range i {
-			distances.Set(i, j, values[0])
-			distances.Set(j, i, values[0])
-			values = values[1:]
+	for _, group := range rankingWithin(lengths, singleResolution) {
+		for _, i := range group {
+			all[i] = all[group[0]]
 		}
 	}
 }

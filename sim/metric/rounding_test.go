@@ -55,13 +55,18 @@ func confident(t *testing.T, x, y, weights *mat.Dense, output sim.Activation, si
 }
 
 func TestChoicesOfAConfidentClassifier(t *testing.T) {
-	x := mat.NewDense(1, 3, []float64{20, 60, -200})
+	x := mat.NewDense(1, 3, []float64{20, 1000, -1000})
 	one, two := mat.NewDense(1, 3, []float64{1, 1, 0}), mat.NewDense(2, 3, []float64{0, 0, 1, 1, 1, 0})
 	for _, single := range []bool{false, true} {
 		for _, run := range []*sim.Run{
 			confident(t, x, one, mat.NewDense(1, 1, []float64{1}), sim.Sigmoid, single),
 			confident(t, x, two, mat.NewDense(2, 1, []float64{0, 1}), sim.Softmax, single),
 		} {
+			logs, _, err := run.TrialLogs()
+			if err != nil {
+				t.Fatal(err)
+			}
+			near(t, "log(1 − p)", logs.At(0, 1), -1000, 1e-3)
 			p := metric.ChoiceRule{Sharpness: 0.01}.Probabilities(run)
 			for trial, logit := range x.RawRowView(0) {
 				near(t, fmt.Sprint(run, ", at ", logit), p.At(1, trial), 1/(1+math.Exp(-0.01*logit)), 1e-6)

@@ -63,7 +63,7 @@ func Breadth(run *sim.Run) float64 {
 	if !found {
 		return math.NaN()
 	}
-	power, rounding := LevelPower(run), max(1e-8, lastDigits(run))
+	power, rounding := LevelPower(run), resolution(run, 1e-8)
 	if len(power) < 2 || power[len(power)-1] < rounding*rounding*floats.Max(power) {
 		return math.NaN()
 	}

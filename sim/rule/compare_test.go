@@ -33,8 +33,8 @@ func prepare(t *testing.T, text string, o sim.Options) (*sim.Setup, error) {
 	return sim.Prepare(dataset.Tree(3), r, o)
 }
 
-// batches are all of 8 items, one of those, and so many that the check tries fewer first.
-var batches = []int{0, 1, 24}
+// batches are all of 8 items, one of those, and so many that the check takes fewer. The last is also the hidden units.
+var batches = []int{0, 1, 32}
 
 func TestARuleMayReachTheOutputInItsOwnWay(t *testing.T) {
 	for name, text := range map[string]string{
@@ -121,6 +121,15 @@ func TestARuleMayBeWrittenForItsNumberOfItems(t *testing.T) {
 	for _, text := range []string{"E = Y - W2*W1*X*eye(32)", "E = Y - W2*W1*X*N/32"} {
 		if _, err := prepare(t, text+descend, sim.Options{Batch: 32}); err != nil {
 			t.Error(err)
+		}
+	}
+}
+
+// On a few items these would be singular, or nearly right.
+func TestItemsThatAffectEachOtherAreCheckedTogether(t *testing.T) {
+	for _, text := range []string{"E = Y - W2*solve(H1*H1'/N, H1)", "E = Y - W2*(H1 .* (1 - 0.001*N))", "E = Y - W2*(H1 - 0.001*H1*H1'*H1)"} {
+		if _, err := prepare(t, text+descend, sim.Options{Batch: 32, Hidden: []int{16}}); err == nil {
+			t.Errorf("%s is accepted", text)
 		}
 	}
 }

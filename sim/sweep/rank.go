@@ -60,8 +60,11 @@ type Ranking struct {
 	Axis string
 	Rows []Rank
 
-	rounding float64 // the share of its first loss that rounding may leave to a network
+	rounding float64 // one of the two below
 }
+
+// The shares of its first loss that rounding may leave to a network.
+const leftByFloat64, leftByFloat32 = 1e-12, 1e-9
 
 // A Rank is one row of a [Ranking].
 type Rank struct {
@@ -109,9 +112,9 @@ func (g *Result) rank(name string, highest bool) (*Ranking, error) {
 	if ranked < 0 {
 		return nil, errors.New("sweep: a ranking needs an axis that holds things, such as sweep.Rules")
 	}
-	r := &Ranking{Grid: g, Metric: name, Highest: highest, Axis: g.Axes[ranked].Name, rounding: 1e-12}
+	r := &Ranking{Grid: g, Metric: name, Highest: highest, Axis: g.Axes[ranked].Name, rounding: leftByFloat64}
 	if o, err := g.Options(); err == nil && o.Float32 {
-		r.rounding = 1e-9
+		r.rounding = leftByFloat32
 	}
 	scores := g.scores(name, highest)
 	for _, contest := range g.contests(ranked) {

@@ -4,30 +4,20 @@ import "rulelab/sim/internal/graph"
 
 // The probabilities of a confident classifier round to 0 and 1, which hides their order and their logarithms.
 
-// Logits returns the output as it is before its sigmoid or softmax, or None if it has neither. A softmax's
-// are shifted so that each item's largest is zero. It may add a node to g, which is m's graph or a clone of that.
-func (m *Model) Logits(g *graph.Graph) graph.ID {
-	if !m.Classifier || m.Output == None {
-		return None
-	}
-	output := g.Nodes[m.Output]
-	if output.Op != graph.Stack {
-		return logitsOf(g, output)
-	}
-	if step := logitsOf(g, g.Nodes[output.Args[1]]); step != None {
-		return g.Apply(graph.Stack, output.Args[0], step)
-	}
-	return None
-}
+// Logits returns a classifier's output as it is before its sigmoid or softmax. A softmax's are shifted
+// so that each item's largest is zero. It may add a node to g, which is m's graph or a clone of that.
+func (m *Model) Logits(g *graph.Graph) graph.ID { return logitsOf(g, m.Output) }
 
-func logitsOf(g *graph.Graph, output graph.Node) graph.ID {
-	switch {
-	case output.Op == graph.Sigmoid:
-		return output.Args[0]
-	case output.Op == graph.Div && g.Nodes[output.Args[0]].Op == graph.Exp:
-		return g.Nodes[output.Args[0]].Args[0]
+func logitsOf(g *graph.Graph, output graph.ID) graph.ID {
+	switch n := g.Nodes[output]; n.Op {
+	case graph.Stack:
+		return g.Apply(graph.Stack, n.Args[0], logitsOf(g, n.Args[1]))
+	case graph.Div: // of exponentials by their sum
+		return logitsOf(g, n.Args[0])
+	case graph.Sigmoid, graph.Exp:
+		return n.Args[0]
 	}
-	return None
+	return output
 }
 
 // Sigmoidal reports whether the output of a model of one step is a sigmoid.

@@ -72,8 +72,6 @@ type Model struct {
 	Classifier bool
 	// Provisional is set if it depends on the parameters whether the rule trains this network.
 	Provisional bool `json:",omitempty"`
-	// ForFew, if not nil, is one step of the same on a few items, on which that is quicker to check.
-	ForFew *Model `json:"-"`
 
 	Variables []Variable
 	Terms     []Term  `json:",omitempty"`

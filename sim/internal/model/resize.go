@@ -62,10 +62,7 @@ const (
 // Separable reports whether a network can be measured on a few items at a time: each item's activity depends on no
 // other item, and its loss and records are sums over items. It needs what Resize does.
 func (m *Model) Separable() bool {
-	kinds := make([]involvement, len(m.Graph.Nodes))
-	for id := range m.Graph.Nodes {
-		kinds[id] = m.involvement(&m.Graph.Nodes[id], kinds)
-	}
+	kinds := m.involvements()
 	is := func(id graph.ID, kind involvement) bool { return id == None || kinds[id] == kind }
 	ok := is(m.Output, perItem) && is(m.Loss, summed) && is(m.Objective, summed)
 	for _, v := range m.Of(Trace) {
@@ -78,6 +75,26 @@ func (m *Model) Separable() bool {
 		ok = ok && is(r.Node, summed)
 	}
 	return ok
+}
+
+// PerItem reports whether each item's part of some values comes from that item alone, in any round of a loop.
+// It needs what Resize does.
+func (m *Model) PerItem(ids ...graph.ID) bool {
+	kinds := m.involvements()
+	for id, n := range m.Graph.Nodes {
+		if n.Op == graph.Loop && kinds[id] == entangled {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(ids, func(id graph.ID) bool { return kinds[id] != perItem })
+}
+
+func (m *Model) involvements() []involvement {
+	kinds := make([]involvement, len(m.Graph.Nodes))
+	for id := range m.Graph.Nodes {
+		kinds[id] = m.involvement(&m.Graph.Nodes[id], kinds)
+	}
+	return kinds
 }
 
 func (m *Model) involvement(n *graph.Node, kinds []involvement) involvement {

@@ -3,7 +3,6 @@ package trace
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -40,60 +39,59 @@ func (j Job) checkComparison(tracer *Tracer) {
 	if c.plainlyRight() {
 		return
 	}
-	tracer.Provisional, tracer.ForFew = c.switchOn(), j.forFewItems()
-	ctx := cmp.Or(j.Context, context.Background())
-	if slices.ContainsFunc(c.Graph.Nodes, func(n graph.Node) bool { return n.Rows*n.Cols >= leastWatched }) {
-		task := work.Start(ctx, "Checking the rule", 0)
-		defer task.End()
-		ctx = task.Context()
-	}
-	if tracer.ForFew != nil {
-		few := newComparison(tracer.ForFew.Compact())
-		if few.switchOn(); few.try(ctx) {
-			return
+	c = c.onFewItems()
+	needed := c.Graph.Needed(c.answers...)
+	for name, x := range c.Params {
+		if slices.ContainsFunc(c.Inputs(model.ParamInput(name)), needed.Has) && c.Task.Steps == 0 {
+			tracer.Provisional = true
+		} else if x == 0 {
+			c.params[name] = 0.1 // what it switches off, a sweep may switch on
 		}
 	}
-	if !c.try(ctx) { // a rule may be written for one number of items
+	defer c.watch(j.Context)()
+	if !c.try() {
 		graph.Fail("%s; %s", otherNetwork, j.advice(c))
 	}
 }
 
-// switchOn gives a value to each parameter that is zero, since a sweep may switch on what it switches off.
-// It leaves those on which the answers depend, and reports whether there are any.
-func (c *comparison) switchOn() (provisional bool) {
-	needed := c.Graph.Needed(c.answers...)
-	for name, x := range c.Params {
-		if slices.ContainsFunc(c.Inputs(model.ParamInput(name)), needed.Has) && c.Task.Steps == 0 {
-			provisional = true
-		} else if x == 0 {
-			c.params[name] = 0.1
-		}
-	}
-	return provisional
-}
-
-// forFewItems returns the model of a step on fewItems, or nil if the job has no more or the rule does not suit them.
-func (j Job) forFewItems() *model.Model {
-	if j.Task.Items <= fewItems {
-		return nil
-	}
-	j.Task.Items = fewItems
-	m, _ := j.Step()
-	return m
-}
-
 // Recheck returns an error if, with other values of its parameters, a rule would train another network than its own.
-func Recheck(m *model.Model, params map[string]float64) (err error) {
-	defer graph.Catch(&err)
-	passes := func(m *model.Model) bool {
-		with := m.Compact()
-		with.Params = params
-		return newComparison(with).try(context.Background())
-	}
-	if !m.Provisional || m.ForFew != nil && passes(m.ForFew) || passes(m) {
+// The context may be nil.
+func Recheck(ctx context.Context, m *model.Model, params map[string]float64) (err error) {
+	if !m.Provisional {
 		return nil
 	}
-	return fmt.Errorf("with these parameters %s; %s", otherNetwork, describeOwn)
+	defer graph.Catch(&err)
+	with := m.Compact()
+	with.Params = params
+	c := newComparison(with).onFewItems()
+	defer c.watch(ctx)()
+	if !c.try() {
+		graph.Fail("with these parameters %s; %s", otherNetwork, describeOwn)
+	}
+	return nil
+}
+
+// onFewItems returns the comparison on fewItems if each item is answered on its own, and otherwise c.
+func (c *comparison) onFewItems() *comparison {
+	m := c.WithFewerItems(fewItems)
+	if m == nil {
+		return c
+	}
+	if few := newComparison(m); len(few.answers) > 0 && m.PerItem(few.answers...) && m.PerItem(m.Output) {
+		return few
+	}
+	return c
+}
+
+// watch lets a context, which may be nil, cancel the trial. So can an interrupt, if it is large, until end is called.
+func (t *trial) watch(ctx context.Context) (end func()) {
+	t.ctx = cmp.Or(ctx, t.ctx)
+	if !slices.ContainsFunc(t.Graph.Nodes, func(n graph.Node) bool { return n.Rows*n.Cols >= leastWatched }) {
+		return func() {}
+	}
+	task := work.Start(t.ctx, "Checking the rule", 0)
+	t.ctx = task.Context()
+	return task.End
 }
 
 // A comparison is what a rule does with the targets.
@@ -247,8 +245,7 @@ type sample struct {
 }
 
 // try reports whether some sum of the rule's vanishes just when the targets are the output, or an answer is that.
-func (c *comparison) try(ctx context.Context) bool {
-	c.ctx = ctx
+func (c *comparison) try() bool {
 	c.draw(0)
 	sizes, answers := c.outside(c.averaged(c.sums())), c.outside(c.averaged(c.answers))
 	right, wrong := make([]float64, len(sizes)), make([]float64, len(sizes))
@@ -320,7 +317,7 @@ func (j Job) advice(c *comparison) string {
 	if !c.Standard {
 		return "use the network's output, or " + describeOwn
 	}
-	j.Rule = nil
+	j.Rule, j.Task.Items = nil, c.Task.Items
 	given := j.Task.Layout
 	for units, unitsName := range model.ActivationNames[:model.Softmax] {
 		for _, output := range []int{model.Linear, model.Softmax, model.Sigmoid} {
