@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -99,16 +100,19 @@ func (m *Meter) Unsettled() (count int) {
 // Quickly computes what Read would in float64, if the items are so few that compiling would not pay.
 func Quickly(c Config, weights learner.Values) (values []*mat.Dense, quick bool, err error) {
 	defer graph.Catch(&err)
-	if quick = Width(c.Network, c.Data)*c.Data.Len() <= blockElements/2; !quick {
+	nodes := c.Network.Graph.Nodes
+	settles := slices.ContainsFunc(nodes, func(n graph.Node) bool { return n.Op == graph.Loop })
+	wide := slices.ContainsFunc(nodes, func(n graph.Node) bool { return n.Rows*n.Cols > blockElements/2 })
+	if settles && wide || Width(c.Network, c.Data)*c.Data.Len() > blockElements/2 {
 		return nil, false, nil
 	}
 	network := c.Network.For(c.Data.Len(), c.Data.Steps)
 	perItem, sums := c.Pick(network)
-	nodes, inputs := slices.Concat(perItem, sums), c.Settings.Values()
+	picked, inputs := slices.Concat(perItem, sums), c.Settings.Values()
 	maps.Copy(inputs, weights)
 	inputs[model.InputX], inputs[model.InputY] = c.Data.Dense()
-	learner.AddNoise(network, inputs, learner.NewStream(c.Seed, learner.MeasuringNoise, 0), nodes...)
-	values, err = plan.Evaluate(network.Graph, inputs, nodes)
+	learner.AddNoise(network, inputs, learner.NewStream(c.Seed, learner.MeasuringNoise, 0), picked...)
+	values, err = plan.Evaluate(network.Graph, inputs, picked)
 	return values, true, err
 }
 
@@ -136,11 +140,12 @@ func (m *Meter) Read(ctx context.Context, weights Weights) ([]*mat.Dense, error)
 		}
 	}
 	r := &m.reading
-	r.items, r.sums = m.Data.Len(), make([][]*mat.Dense, m.blocks())
+	r.begin(m.Data.Len(), m.blocks())
 	failures := make([]error, len(m.plans))
-	new(team.Team).Do(len(m.plans), m.blocks(), func(n, core int) {
+	var taken atomic.Int64 // blocks are begun in order, so that few sums wait to be added
+	new(team.Team).Do(len(m.plans), m.blocks(), func(_, core int) {
 		if failures[core] == nil {
-			failures[core] = m.readBlock(ctx, weights, n, core)
+			failures[core] = m.readBlock(ctx, weights, int(taken.Add(1))-1, core)
 		}
 	})
 	if err := cmp.Or(failures...); err != nil {
@@ -150,7 +155,7 @@ func (m *Meter) Read(ctx context.Context, weights Weights) ([]*mat.Dense, error)
 		}
 		return nil, err
 	}
-	return slices.Concat(r.perItem, r.totals()), nil
+	return slices.Concat(r.perItem, r.totals), nil
 }
 
 func (m *Meter) readBlock(ctx context.Context, weights Weights, n, core int) (err error) {
@@ -165,7 +170,8 @@ func (m *Meter) readBlock(ctx context.Context, weights Weights, n, core int) (er
 		m.plans[core][count] = b
 	}
 	b.load(weights)
-	which := items.Choose(m.order, first, count)
+	next := min(first+len(m.plans)*m.size, len(m.order)-count) // this core's, most likely
+	which := vec.Choice{Now: m.order[first:][:count], Next: m.order[next:][:count]}
 	m.Data.X.Gather(b.Plan, b.Variable(model.InputX), which)
 	m.Data.Y.Gather(b.Plan, b.Variable(model.InputY), which)
 	random := learner.NewStream(m.Seed, learner.MeasuringNoise, n)
@@ -200,42 +206,4 @@ func (b *block) load(weights Weights) {
 		}
 	}
 	b.loaded = true
-}
-
-// A reading collects the outputs of blocks, from any goroutines and in any order.
-type reading struct {
-	items   int
-	begun   sync.Once
-	perItem []*mat.Dense   // kept from one reading to the next
-	sums    [][]*mat.Dense // by block
-}
-
-// collect takes the outputs of block n, which begins at the item first.
-func (r *reading) collect(b *block, n, first int) {
-	outputs := b.Outputs[:b.perItem]
-	if len(r.sums) == 1 {
-		outputs = nil // they are whole, whatever their shape
-	}
-	r.begun.Do(func() {
-		for _, output := range outputs {
-			r.perItem = append(r.perItem, mat.NewDense(output.Rows, r.items, vec.Floats(output.Rows*r.items)))
-		}
-	})
-	for i, output := range outputs {
-		output.CopyTo(r.perItem[i].Slice(0, output.Rows, first, first+output.Cols).(*mat.Dense))
-	}
-	for _, output := range b.Outputs[len(outputs):] {
-		r.sums[n] = append(r.sums[n], output.Dense())
-	}
-}
-
-// totals adds up the blocks' sums in their order, so that the result does not depend on the cores.
-func (r *reading) totals() []*mat.Dense {
-	totals := r.sums[0]
-	for _, sums := range r.sums[1:] {
-		for i, sum := range sums {
-			totals[i].Add(totals[i], sum)
-		}
-	}
-	return totals
 }
