@@ -95,13 +95,12 @@ func (b *band) join(o Op, byRows bool) bool {
 }
 
 // pieces returns the operations of each piece.
-func (b *band) pieces(f Format, cores int) (pieces [][]Op) {
+func (b *band) pieces(f Format, cores int, rooms scratches) (pieces [][]Op) {
 	wanted := piecesWanted(b.cycles, ceilDiv(b.reused, cacheBytes), cores)
 	if wanted == 1 {
 		return [][]Op{b.ops}
 	}
 	count := min(wanted, b.mostPieces(len(b.ops)))
-	own := scratch{}
 	for n := range count {
 		s := evenStripe(b.length, n, count, bandUnit)
 		parts := make([]Op, len(b.ops))
@@ -109,8 +108,9 @@ func (b *band) pieces(f Format, cores int) (pieces [][]Op) {
 			parts[i] = o.slice(b.byRows[i], s.first, s.end)
 		}
 		// What only the band reads stays in small matrices. Pieces that may run at once each have their own.
+		own := rooms.of(0)
 		if cores > 1 {
-			own = scratch{}
+			own = rooms.of(n)
 		}
 		redirect(parts, func(i int) Matrix {
 			return own.room(f, b.ops[i].C, RoundUp(parts[i].M, f.Block()), parts[i].N)

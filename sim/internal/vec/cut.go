@@ -15,10 +15,10 @@ const (
 
 // cut takes as many of ops as can be cut together, as a band or as a chain. It returns those, and
 // the operations of each of their pieces.
-func (f Format) cut(ops []Op, cycles []float64, cores int) (group []Op, pieces [][]Op) {
+func (f Format) cut(ops []Op, cycles []float64, cores int, rooms scratches) (group []Op, pieces [][]Op) {
 	chain := longestChain(ops)
 	if b := longestBand(ops, cycles); len(b.ops) > len(chain) {
-		return b.ops, b.pieces(f, cores)
+		return b.ops, b.pieces(f, cores, rooms)
 	}
 	return chain, f.chainPieces(chain, sum(cycles[:len(chain)]), cores)
 }

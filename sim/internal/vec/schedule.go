@@ -57,9 +57,9 @@ func (h history) add(ops []Op, now turn) {
 
 // schedule cuts ops into pieces, and puts those into levels.
 func (f Format) schedule(ops []Op, cycles []float64, cores int) (levels []level) {
-	h := newHistory()
+	h, rooms := newHistory(), scratches{}
 	for len(ops) > 0 {
-		group, pieces := f.cut(ops, cycles, cores)
+		group, pieces := f.cut(ops, cycles, cores, rooms)
 		total := sum(cycles[:len(group)])
 		ops, cycles = ops[len(group):], cycles[len(group):]
 

@@ -32,6 +32,16 @@ func number(ops []Op) {
 // A scratch holds the small matrices, by the memory that they stand for.
 type scratch map[standIn]Matrix
 
+// scratches holds one for each number of a piece. Bands can share them, since two that write one matrix take turns.
+type scratches map[int]scratch
+
+func (s scratches) of(piece int) scratch {
+	if s[piece] == nil {
+		s[piece] = scratch{}
+	}
+	return s[piece]
+}
+
 type standIn struct {
 	home       unsafe.Pointer
 	rows, cols int
