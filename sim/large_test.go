@@ -118,3 +118,25 @@ func TestAPlainFunctionSeesEachBatchOfALargeNetwork(t *testing.T) {
 		t.Error("the weights did not gain the first item of each batch")
 	}
 }
+
+func TestUpdatesAndGradientsOfManyItems(t *testing.T) {
+	const rate = 0.001
+	ds := pictures(t, 600, 5, 700) // several blocks of a meter
+	run := train(t, ds, rule.Backprop(), sim.Options{Hidden: []int{}, Scale: 0.1, Epochs: 1, Rate: rate})
+	first := run.At(0)
+	var miss, want mat.Dense
+	miss.Mul(first.Weights[0], ds.X)
+	miss.Sub(ds.Y, &miss)
+	want.Mul(&miss, ds.X.T())
+
+	updates, err := run.Updates(first, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	updates[0].Scale(1/rate, updates[0])
+	gradient := run.Gradient(first)[0]
+	gradient.Scale(-1, gradient)
+	if update, descent := relativeGap(updates[0], &want), relativeGap(gradient, &want); max(update, descent) > 1e-12 {
+		t.Errorf("the update is off by %g, and the gradient by %g", update, descent)
+	}
+}

@@ -183,5 +183,16 @@ func (r *Run) probe(s Snapshot, draw int, pick picker) ([]*mat.Dense, error) {
 	learner.AddNoise(&m, values, random, changes(&m)...) // first, so that it is the same whatever is picked
 	_, picked := pick(&m)
 	learner.AddNoise(&m, values, random, picked...)
-	return plan.Evaluate(m.Graph, values, picked)
+	if setup.small() {
+		return plan.Evaluate(m.Graph, values, picked)
+	}
+	variables := learner.Values{}
+	for _, w := range m.Of(model.Weight) {
+		variables[w.Input()] = values[w.Input()]
+		delete(values, w.Input())
+	}
+	task := work.Start(context.Background(), "Measuring", 0)
+	defer task.End()
+	spec := plan.Spec{Graph: m.Graph, Constants: values, Outputs: picked, Cores: runtime.GOMAXPROCS(0)}
+	return plan.EvaluateWithin(task.Context(), spec, variables)
 }

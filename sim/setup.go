@@ -221,7 +221,7 @@ func (s *Setup) Vary(o Options, params map[string]float64) (*Setup, error) {
 			return nil, fmt.Errorf("sim: %w", err)
 		}
 	}
-	if len(params) > 0 {
+	if !maps.Equal(v.params, s.params) {
 		if err := trace.Recheck(o.Context, v.model(), v.params); err != nil {
 			return nil, fmt.Errorf("rule %q: %w", s.Rule(), err)
 		}

@@ -81,23 +81,25 @@ func Compile(s Spec) (p *Plan, err error) {
 
 // Evaluate computes nodes of g once, from the values of all the inputs that they need.
 func Evaluate(g *graph.Graph, inputs map[string]*mat.Dense, nodes []graph.ID) ([]*mat.Dense, error) {
-	return EvaluateWithin(context.Background(), g, inputs, nodes)
+	return EvaluateWithin(context.Background(), Spec{Graph: g, Constants: inputs, Outputs: nodes}, nil)
 }
 
-// EvaluateWithin is [Evaluate] for loops that may take long. If ctx is cancelled meanwhile, it returns the cause.
-func EvaluateWithin(
-	ctx context.Context, g *graph.Graph, inputs map[string]*mat.Dense, nodes []graph.ID,
-) (results []*mat.Dense, err error) {
+// EvaluateWithin is [Evaluate] for the outputs of s, which may take long. What depends on constants alone is all kept
+// until the end. What depends on the variables reuses its memory, and stops if ctx is cancelled.
+func EvaluateWithin(ctx context.Context, s Spec, variables map[string]*mat.Dense) (results []*mat.Dense, err error) {
 	defer graph.Catch(&err)
-	t := newTranslator(Spec{Graph: g, Constants: inputs})
-	terms := t.results(nodes...)
+	t := newTranslator(s)
+	terms := t.results(s.Outputs...)
 
-	// Translating has computed all that needs no loop.
+	// Translating has computed all that needs no loop and no variable.
 	var outputs []Matrix
 	if rest := slices.DeleteFunc(slices.Clone(terms), func(t term) bool { return t.fixed() }); len(rest) > 0 {
-		p := job{t.algebra, nil, func() []term { return rest }, 1}.draft().build(1)
-		if missing := slices.Sorted(maps.Keys(p.variables)); len(missing) > 0 {
-			graph.Fail("%s has no value here", missing[0])
+		p := job{t.algebra, nil, func() []term { return rest }, 1}.draft().build(max(1, s.Cores))
+		for _, name := range slices.Sorted(maps.Keys(p.variables)) {
+			if variables[name] == nil {
+				graph.Fail("%s has no value here", name)
+			}
+			p.variables[name].Load(variables[name])
 		}
 		if err := p.Observe(ctx); err != nil {
 			return nil, err

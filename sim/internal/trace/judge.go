@@ -150,7 +150,7 @@ func (t *trial) values(ids ...graph.ID) []*mat.Dense {
 	if len(ids) == 0 {
 		return nil
 	}
-	values, err := plan.EvaluateWithin(t.ctx, t.Graph, t.inputs, ids)
+	values, err := plan.EvaluateWithin(t.ctx, plan.Spec{Graph: t.Graph, Constants: t.inputs, Outputs: ids}, nil)
 	if err = cmp.Or(err, context.Cause(t.ctx)); err != nil {
 		panic(&graph.Mistake{Message: err.Error(), Cause: err})
 	}
