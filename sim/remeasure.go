@@ -94,7 +94,11 @@ func (r *Run) measureSnapshots(s *Setup) (*Run, error) {
 	}
 	task := work.Start(context.Background(), "Measuring", int64(len(snapshots)))
 	defer task.End()
-	recorder, err := newRecorder(s, r.private.first, r.Epochs[0], runtime.GOMAXPROCS(0))
+	var recorder *recorder
+	err := s.await(task.Context(), func() (err error) {
+		recorder, err = newRecorder(s, r.private.first, r.Epochs[0], runtime.GOMAXPROCS(0))
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync/atomic"
 
@@ -106,7 +105,7 @@ func (s *Setup) train(
 	ctx context.Context, cores int, progress func(int64), values learner.Values, from int,
 ) (*Run, error) {
 	t := &trainer{Setup: s, stepper: stepper{ctx: ctx, progress: progress, epoch: from}, cores: cores}
-	err := t.await(func() (err error) {
+	err := t.await(ctx, func() (err error) {
 		if values == nil {
 			values, err = s.firstValues()
 		}
@@ -126,27 +125,12 @@ func (s *Setup) train(
 	return t.recorder.finish(values), nil
 }
 
-// await does work that cannot be interrupted, such as finding modes or compiling. That takes
-// seconds for large data or a long rule, so a cancel leaves it to end on its own.
-func (t *trainer) await(work func() error) error {
-	if t.small() {
-		return work()
+// await does what cannot be interrupted, such as finding modes or compiling. That takes seconds for large data.
+func (s *Setup) await(ctx context.Context, job func() error) error {
+	if s.small() {
+		return job()
 	}
-	ended := make(chan error, 1)
-	go func() {
-		defer func() {
-			if failure := recover(); failure != nil {
-				ended <- fmt.Errorf("sim: preparing to train failed: %v\n%s", failure, debug.Stack())
-			}
-		}()
-		ended <- work()
-	}()
-	select {
-	case err := <-ended:
-		return err
-	case <-t.ctx.Done():
-		return context.Cause(t.ctx)
-	}
+	return work.Await(ctx, job)
 }
 
 // small reports whether s is ready to train within milliseconds.
@@ -166,7 +150,7 @@ func (t *trainer) trainPhase(values learner.Values) (learner.Values, error) {
 	stage, end := t.stageAt(t.epoch)
 	t.good = nil
 	compile := func() error { return t.begin(t.Setup, stage, values, t.cores, t.recorder.watch(stage)) }
-	if err := t.await(compile); err != nil {
+	if err := t.await(t.ctx, compile); err != nil {
 		return nil, err
 	}
 	var here *plan.State

@@ -57,9 +57,7 @@ func CKA(a, b mat.Matrix) float64 {
 	if items < max(unitsA, unitsB) {
 		return cosine(gram(ca).RawMatrix().Data, gram(cb).RawMatrix().Data)
 	}
-	var cross mat.Dense
-	cross.Mul(ca, cb.T())
-	return math.Pow(mat.Norm(&cross, 2), 2) / gramNorm(ca) / gramNorm(cb)
+	return math.Pow(mat.Norm(product(ca, cb.T()), 2), 2) / gramNorm(ca) / gramNorm(cb)
 }
 
 // Pairs returns the values that two square matrices give to each pair of different items.

@@ -92,7 +92,7 @@ func (p patterns) between(i, j int) float64 {
 func (p patterns) dissimilarity() *mat.Dense {
 	checkSquare(p.count(), "items")
 	d := mat.NewDense(p.count(), p.count(), nil)
-	rowSteps(p.count(), func(i int) {
+	p.rowSteps(p.count(), func(i int) {
 		for j := range i {
 			v := p.between(i, j)
 			d.Set(i, j, v)
@@ -102,9 +102,9 @@ func (p patterns) dissimilarity() *mat.Dense {
 	return d
 }
 
-// rowSteps calls step for each of n items, as a task that can be interrupted if they are many.
-func rowSteps(n int, step func(i int)) {
-	if n > 1000 {
+// rowSteps calls step for each of n items, as a task that can be interrupted if comparing all such patterns takes long.
+func (p patterns) rowSteps(n int, step func(i int)) {
+	if length := p.rows.RawMatrix().Cols; n > 1000 || float64(n*n)*float64(length) >= leastInterrupted {
 		steps("Comparing items", n, step)
 		return
 	}

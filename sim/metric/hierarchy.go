@@ -36,7 +36,7 @@ func Hierarchy(run *sim.Run) float64 {
 	items := hidden.count()
 	var both comoments
 	if items <= mostExactItems {
-		rowSteps(items, func(i int) {
+		hidden.rowSteps(items, func(i int) {
 			for j := range i {
 				both.add(hidden.between(i, j), targets.between(i, j))
 			}
@@ -45,7 +45,7 @@ func Hierarchy(run *sim.Run) float64 {
 	}
 	// In a random order, each item is paired with the next few, which are then in the processor's cache.
 	order := rand.New(rand.NewPCG(0, 0)).Perm(items)
-	rowSteps(items, func(i int) {
+	hidden.rowSteps(items, func(i int) {
 		for ahead := 1; ahead <= sampledPairs/items+1; ahead++ {
 			a, b := order[i], order[(i+ahead)%items]
 			both.add(hidden.between(a, b), targets.between(a, b))
@@ -117,7 +117,7 @@ func SiblingSimilarity(run *sim.Run) float64 {
 	}
 	var total float64
 	distances := make([]float64, len(families))
-	rowSteps(len(families), func(i int) {
+	targets.rowSteps(len(families), func(i int) {
 		f := families[i]
 		if size := float64(f.size); size > 1 {
 			// The cosines of all ordered pairs add up to the squared length of the sum.

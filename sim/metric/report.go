@@ -8,6 +8,7 @@ import (
 	"rulelab/sim"
 	"rulelab/sim/dataset"
 	"rulelab/sim/rule"
+	"rulelab/sim/work"
 )
 
 // paperScale is the SD of the paper's first weights, from which gradient descent shows its hallmarks most clearly.
@@ -29,7 +30,7 @@ func Report(ds *dataset.Set, r *rule.Rule, o sim.Options) (*Card, error) {
 		return nil, err
 	}
 	card := &Card{Data: ds.Name, Seeds: reportSeeds, Params: own.Params()}
-	modes, err := modesFor(ds)
+	modes, err := modesFor(o.Context, own.Data())
 	if err != nil {
 		return nil, err
 	}
@@ -63,14 +64,24 @@ func Report(ds *dataset.Set, r *rule.Rule, o sim.Options) (*Card, error) {
 }
 
 // modesFor returns the modes of a task. Sequences have none.
-func modesFor(ds *dataset.Set) (*dataset.Modes, error) {
+func modesFor(ctx context.Context, ds *dataset.Set) (*dataset.Modes, error) {
 	switch _, features, _ := ds.Sizes(); {
 	case features == 0:
 		return nil, errors.New("metric: a report card is about learning a task, and the data have no targets")
 	case ds.Steps > 0:
 		return &dataset.Modes{}, nil
 	}
-	return ds.Modes()
+	task := work.Start(ctx, "Finding modes", 0)
+	defer task.End()
+	var modes *dataset.Modes
+	err := work.Await(task.Context(), func() (err error) {
+		modes, err = ds.Modes()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return modes, nil
 }
 
 // startsSmall reports whether the first weights are known to be as small as the paper's.

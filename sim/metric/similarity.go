@@ -11,13 +11,6 @@ import (
 	"rulelab/sim/dataset"
 )
 
-// gram returns mᵀm.
-func gram(m mat.Matrix) *mat.Dense {
-	var g mat.Dense
-	g.Mul(m.T(), m)
-	return &g
-}
-
 // Similarity returns HᵀH of the hidden activity at the end of the run, as items × items.
 func Similarity(run *sim.Run) *mat.Dense { return SimilarityAt(run, End) }
 
@@ -155,9 +148,13 @@ func OneShotSimilarity(run *sim.Run, epoch, properties int) *mat.Dense {
 		row := readout.RawRowView(i)
 		floats.Scale(1/floats.Dot(row, row), row)
 	}
-	var similarity mat.Dense
-	similarity.Product(hidden.T(), readout.T(), readout, hidden)
-	similarity.Scale(float64(properties), &similarity)
-	similarity.Add(&similarity, gram(Activity(run, outputLayer(run), epoch)))
-	return &similarity
+	var similarity *mat.Dense
+	if units, items := hidden.Dims(); units < items {
+		similarity = product(hidden.T(), product(gram(readout), hidden))
+	} else {
+		similarity = gram(product(readout, hidden))
+	}
+	similarity.Scale(float64(properties), similarity)
+	similarity.Add(similarity, gram(Activity(run, outputLayer(run), epoch)))
+	return similarity
 }

@@ -10,6 +10,7 @@ import (
 
 func init() {
 	symbols.Packages["rulelab/sim/work"] = []symbols.Symbol{
+		{Name: "Await", Value: p.Await},
 		{Name: "Host", Value: (*p.Host)(nil)},
 		{Name: "SetHost", Value: p.SetHost},
 		{Name: "Slurm", Value: (*p.Slurm)(nil)},
