@@ -51,13 +51,13 @@ func (f Format) Stride(cols int) int {
 	return bytes / f.Size()
 }
 
-// Aligned returns a row of n zeros that begins on a cache line, with room to read a mask's elements past its end.
+// Aligned returns a row of n zeros that begins on a cache line, with room to read a vector past its end.
 func (f Format) Aligned(n int) Matrix {
 	m := Matrix{Row: n, Col: 1}
 	if f.Float32 {
-		m.Data32 = make([]float32, n+CacheLine+maskBits)
+		m.Data32 = make([]float32, n+2*CacheLine)
 	} else {
-		m.Data = make([]float64, n+CacheLine+maskBits)
+		m.Data = make([]float64, n+2*CacheLine)
 	}
 	preferHugePages(m.Bytes())
 	skip := -int(uintptr(m.address())) & (lineBytes - 1)

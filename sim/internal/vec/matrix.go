@@ -30,9 +30,6 @@ func (m Matrix) Slice(offset, n int) Matrix {
 	return m
 }
 
-// room returns how many elements can be read past the end of m.
-func (m *Matrix) room() int { return cap(m.Data) + cap(m.Data32) - m.Len() }
-
 // From returns the part of m that starts at row i and column j.
 func (m Matrix) From(i, j int) Matrix {
 	m.moveTo(i, j)

@@ -116,9 +116,6 @@ func (o *Op) checkBounds(f Format) {
 	if o.Fn == Product && o.Zeros > 0 && o.A.Row != 1 && o.A.Col != 1 {
 		panic("vec: vectors cannot read the A of a product, to find its zeros")
 	}
-	if o.Fn == Product && o.Zeros > 0 && o.A.room() < maskBits {
-		panic("vec: there is no room after the A of a product, to find its zeros")
-	}
 	if o.Fn == Select && o.D.Empty() {
 		panic("vec: a selection has no D")
 	}

@@ -27,8 +27,8 @@ func (e *encoder) strip() int {
 	return vectors
 }
 
-// masks holds those of some rows of A.
-type masks [maskRows]uint64
+// masks holds those of some rows of A. A kernel reads those of one pair too many.
+type masks [maskRows + 2]uint64
 
 // skips reports whether w is a product that should look for zeros.
 func (w Work) skips(lanes int) bool {
@@ -51,25 +51,33 @@ func (e *encoder) encodeSkipping(o Op) {
 	}
 }
 
-// encodeStrips encodes one stretch of K. If A is stored along its rows, the first strip finds their masks.
+// encodeStrips encodes one stretch of K.
 func (e *encoder) encodeStrips(o Op) {
-	if e.masks == nil {
-		e.masks = new(masks)
-	}
-	kernels := &e.skipAlongRows
-	if o.A.Col != 1 {
-		kernels = &e.skipDownColumns
-		low := min(o.K, 8*e.Size())
-		e.add(e.masksDownColumns, o, ceilDiv(o.M, e.lanes), o.K-low, low).masks = e.masks
+	e.encodeMasks(o)
+	kernels := &e.skipDownColumns
+	if o.A.Col == 1 {
+		kernels = &e.skipAlongRows
 	}
 	j := 0
 	for _, across := range spans(ceilDiv(o.N, e.lanes), e.strip()) {
 		for range across.count {
-			s := e.add(kernels[across.size-1], o.part(0, j, o.M, o.N-j), o.M/2, 0, 1<<o.K-1)
-			if s.masks = e.masks; j == 0 {
-				s.flags |= findsMasks
-			}
+			e.add(kernels[across.size-1], o.part(0, j, o.M, o.N-j), o.M/2, 0, 0).masks = e.masks
 			j += across.size * e.lanes
 		}
 	}
+}
+
+// encodeMasks fills e.masks from A.
+func (e *encoder) encodeMasks(o Op) {
+	if e.masks == nil {
+		e.masks = new(masks)
+	}
+	if o.A.Col == 1 {
+		vectors := ceilDiv(o.K, e.lanes)
+		o.A = o.A.From(0, (vectors-1)*e.lanes)
+		e.add(e.masksAlongRows, o, o.M, vectors, 1<<o.K-1).masks = e.masks
+		return
+	}
+	low := min(o.K, 8*e.Size())
+	e.add(e.masksDownColumns, o, ceilDiv(o.M, e.lanes), o.K-low, low).masks = e.masks
 }

@@ -24,11 +24,10 @@ type step struct {
 const (
 	scalesSum = 1 << iota
 	addsD
-	scalesD    // only with the two before
-	isFar      // C and D are unlikely to be in the cache
-	fetchesB   // nor is B
-	isTile     // it is repeated for each tile of a chain
-	findsMasks // of the rows of A, as it goes along them
+	scalesD  // only with the two before
+	isFar    // C and D are unlikely to be in the cache
+	fetchesB // nor is B
+	isTile   // it is repeated for each tile of a chain
 )
 
 func (o *Op) flags() (flags int) {
@@ -66,7 +65,7 @@ type kernels struct {
 	product                                 [maxTileRows][maxTileVectors]uintptr // by rows, then vectors, less one
 	sparse, dots                            [4]uintptr                           // for 1, 2, 4 and 8 vectors
 	skipAlongRows, skipDownColumns          [stripVectors]uintptr                // by vectors, less one
-	masksDownColumns                        uintptr
+	masksAlongRows, masksDownColumns        uintptr
 	gatherValues, gatherCodes, gatherLevels uintptr
 	transpose, rowDots, columnMax           uintptr
 }

@@ -63,6 +63,7 @@ func (g gen) kernels() {
 			addIf(g.pairFits(vectors), func() { g.skipping(vectors, way == "Along") }, "skipping"+way+"%d", vectors)
 		}
 	}
+	add(g.masksAlongRows, "masksAlongRows")
 	add(g.masksDownColumns, "masksDownColumns")
 	add(g.gatherValues, "gatherValues")
 	add(g.gatherCodes, "gatherCodes")

@@ -2,15 +2,50 @@ package main
 
 import "rulelab/sim/internal/asmgen"
 
-// A product that skips zeros needs a mask for each row of A, with a bit for each of up to 64 elements that
+// A product that skips zeros first finds a mask for each row of A, with a bit for each of up to 64 elements that
 // is set if the element is not zero. A mask is stored in words of the size of an element, so that vectors can
 // make it. In float32 its high word is highWords bytes after its low one.
 
-// These are as in vec.
-const (
-	maskBits  = 64
-	highWords = 1024
-)
+const highWords = 1024 // as in vec
+
+// masksAlongRows finds the masks of step.m rows of step.n vectors, and keeps the bits that are set in step.k.
+func (g gen) masksAlongRows() {
+	const (
+		rows asmgen.R = iota + 1
+		vectors
+		last // vector of the row
+		src
+		dst
+		mask
+		lanes
+		valid
+	)
+	const zero = t0
+	g.Zero(zero)
+	g.LoadInt(last, data("a"))
+	g.LoadInt(dst, field("masks"))
+	g.LoadInt(valid, field("k"))
+	g.LoadInt(rows, field("m"))
+	g.Loop(rows, func() {
+		g.MoveInt(src, last)
+		g.SetInt(mask, 0)
+		g.LoadInt(vectors, field("n"))
+		g.Loop(vectors, func() {
+			g.Load(x, asmgen.At(src, 0))
+			g.NonzeroLanes(lanes, x, zero)
+			g.ShiftIn(mask, lanes, g.Lanes)
+			g.AddConst(src, -g.Bytes)
+		})
+		g.AndInt(mask, valid)
+		g.StoreElem(asmgen.At(dst, 0), mask)
+		if g.Elem == asmgen.Float32 {
+			g.ShiftOut(mask, 32)
+			g.StoreElem(asmgen.At(dst, highWords), mask)
+		}
+		g.AddConst(dst, int(g.Elem))
+		g.AddFrom(last, row("a"))
+	})
+}
 
 // masksDownColumns is for an A that is stored transposed. It finds step.m vectors of
 // masks, from step.k columns of A for their low words and step.n more for their high ones.
@@ -82,7 +117,7 @@ func (g gen) skipping(vectors int, alongRows bool) {
 	g.LoadInt(ptrD, data("d"))
 	g.LoadInt(masks, field("masks"))
 	g.LoadInt(tiles, field("m"))
-	g.takeMasks(tile, alongRows, ptrA, 0)
+	g.loadMasks()
 	g.Loop(tiles, func() {
 		if alongRows {
 			g.MoveInt(secondA, ptrA)
@@ -95,8 +130,7 @@ func (g gen) skipping(vectors int, alongRows bool) {
 		g.ClearTile(tile)
 		g.sumBits(tile, onlyFirst, alongRows, 0)
 		g.sumBits(tile, onlySecond, alongRows, 1)
-		g.Address(place, asmgen.At(tiles, -1))
-		g.If(place, func() { g.takeMasks(tile, alongRows, secondA, 1) }, nil)
+		g.loadMasks()
 		g.sumBits(tile, both, alongRows, 0, 1)
 		g.storeTile(tile)
 		g.AddFrom(ptrA, row("a"))
@@ -104,17 +138,7 @@ func (g gen) skipping(vectors int, alongRows bool) {
 	})
 }
 
-// takeMasks gets those of two rows. If A is stored along them, they begin so many rows below the one at ptr.
-func (g gen) takeMasks(tile asmgen.Tile, alongRows bool, ptr asmgen.R, below int) {
-	if alongRows {
-		g.LoadInt(place, field("flags"))
-		g.IfBit(place, findsMasks, func() { g.findMasks(tile.Free(), ptr, below) }, g.loadMasks)
-	} else {
-		g.loadMasks()
-	}
-	g.AddConst(masks, 2*int(g.Elem))
-}
-
+// loadMasks takes those of the next two rows.
 func (g gen) loadMasks() {
 	for i, mask := range []asmgen.R{onlyFirst, onlySecond} {
 		g.LoadElem(mask, asmgen.At(masks, i*int(g.Elem)+sized(g, highWords, 0)))
@@ -123,34 +147,7 @@ func (g gen) loadMasks() {
 			g.ShiftIn(mask, place, 32)
 		}
 	}
-}
-
-// findMasks makes them from A, and stores them for later strips. It keeps the bits that are set in step.k.
-// Amid a product this takes next to no time, since the multiplications need other parts of the processor.
-func (g gen) findMasks(free asmgen.V, ptr asmgen.R, below int) {
-	const src = ptrB
-	zero, elements := free, free+1
-	g.Zero(zero)
-	g.MoveInt(src, ptr)
-	for i, mask := range []asmgen.R{onlyFirst, onlySecond} {
-		if below+i > 0 {
-			g.AddFrom(src, row("a"))
-		}
-		g.SetInt(mask, 0)
-		for first := maskBits - g.Lanes; first >= 0; first -= g.Lanes {
-			g.Load(elements, asmgen.At(src, first*int(g.Elem)))
-			g.NonzeroLanes(place, elements, zero)
-			g.ShiftIn(mask, place, g.Lanes)
-		}
-		g.LoadInt(place, field("k"))
-		g.AndInt(mask, place)
-		g.StoreElem(asmgen.At(masks, i*int(g.Elem)), mask)
-		if g.Elem == asmgen.Float32 {
-			g.MoveInt(place, mask)
-			g.ShiftOut(place, 32)
-			g.StoreElem(asmgen.At(masks, i*int(g.Elem)+highWords), place)
-		}
-	}
+	g.AddConst(masks, 2*int(g.Elem))
 }
 
 // sumBits adds a row of B for each bit of the mask to the given rows of the tile.

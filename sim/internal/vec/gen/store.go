@@ -10,7 +10,6 @@ const (
 	isFar
 	fetchesB
 	isTile
-	findsMasks
 )
 
 // A form makes alpha·value + beta·D, for one vector. It returns the register of the result.
