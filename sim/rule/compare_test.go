@@ -123,6 +123,10 @@ func TestARuleMayBeWrittenForItsNumberOfItems(t *testing.T) {
 			t.Error(err)
 		}
 	}
+	const regression = "dW2 = 0.1*((Y*H1')*solve(H1*H1', eye(H1)) - W2); dW1 = rate*W2'*(Y - W2*tanh(H1))*X'"
+	if _, err := prepare(t, regression, sim.Options{Batch: 32, Hidden: []int{20}}); err != nil {
+		t.Error(err)
+	}
 }
 
 // On a few items these would be singular, or nearly right.

@@ -77,12 +77,12 @@ func (m *Model) Separable() bool {
 	return ok
 }
 
-// PerItem reports whether each item's part of some values comes from that item alone, in any round of a loop.
-// It needs what Resize does.
+// PerItem reports whether each item's part of some values comes from that item alone, and no loop or solve
+// mixes the items. It needs what Resize does.
 func (m *Model) PerItem(ids ...graph.ID) bool {
 	kinds := m.involvements()
 	for id, n := range m.Graph.Nodes {
-		if n.Op == graph.Loop && kinds[id] == entangled {
+		if (n.Op == graph.Loop || n.Op == graph.Solve) && kinds[id] == entangled {
 			return false
 		}
 	}
