@@ -70,6 +70,7 @@ func (l *loopProgram) Run(ctx context.Context, times int) error {
 	if !l.settles && len(l.slices)+len(l.early)+len(l.late) == 0 {
 		return l.body.Run(ctx, times*l.rounds)
 	}
+	defer vec.HoldMode().Release()
 	for range times {
 		if err := l.runOnce(ctx); err != nil {
 			return err

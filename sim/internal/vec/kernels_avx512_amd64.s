@@ -10,7 +10,10 @@ TEXT ·runAVX512(SB), NOSPLIT, $16-16
 	MOVL saved-8(SP), AX
 	ORL $0x8040, AX
 	MOVL AX, flush-4(SP)
+	CMPL AX, saved-8(SP)
+	JEQ flushing
 	LDMXCSR flush-4(SP)
+flushing:
 	MOVQ times+8(FP), AX
 	MOVQ AX, left-16(SP)
 again:
@@ -24,7 +27,11 @@ next:
 	JNE next
 	DECQ left-16(SP)
 	JNE again
+	MOVL flush-4(SP), AX
+	CMPL AX, saved-8(SP)
+	JEQ restored
 	LDMXCSR saved-8(SP)
+restored:
 	VZEROUPPER
 	RET
 
