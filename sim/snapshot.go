@@ -104,13 +104,15 @@ type album struct {
 	count     int          // about how many there will be
 	slabs     [][]float64  // for each variable, memory for the next snapshots
 	unchanged []*mat.Dense // the run's one copy of each that never changes
-	cores     int
-	copying   sync.WaitGroup
+	// aside is set if records have so many outputs that other cores can copy large matrices meanwhile.
+	aside   bool
+	copying sync.WaitGroup
 }
 
 func newAlbum(s *Setup, from, cores int) *album {
 	m := s.model()
-	a := &album{variables: m.Variables, weights: len(m.Of(model.Weight)), cores: cores}
+	a := &album{variables: m.Variables, weights: len(m.Of(model.Weight))}
+	a.aside = cores > 1 && s.data.Y.Rows*s.data.Len() >= leastAside
 	a.slabs, a.unchanged = make([][]float64, len(a.variables)), make([]*mat.Dense, len(a.variables))
 	for _, v := range a.variables {
 		a.inputs = append(a.inputs, v.Input())
@@ -149,7 +151,7 @@ func (a *album) take(net *learner.Learner, saved *plan.State, epoch int) Snapsho
 		headers[i].SetRawMatrix(blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Cols, Data: data})
 		a.slabs[i] = a.slabs[i][size:]
 		snapshot.add(v, &headers[i])
-		if a.cores > 1 && size >= leastAside {
+		if a.aside && size >= leastAside {
 			a.copyAside(&headers[i], m)
 		} else {
 			m.AppendTo(data[:0])
