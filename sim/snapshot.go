@@ -160,7 +160,7 @@ func (a *album) take(net *learner.Learner, saved *plan.State, epoch int) Snapsho
 	return snapshot
 }
 
-// copyAside copies on another goroutine. Memory that is new to the process can take far longer to fill than the copy itself.
+// copyAside copies on another goroutine. Memory that is new to the process can be slow to fill.
 func (a *album) copyAside(dst *mat.Dense, src plan.Matrix) { a.copying.Go(func() { src.CopyTo(dst) }) }
 
 func (a *album) wait() { a.copying.Wait() }

@@ -50,7 +50,8 @@ func (r *reading) collect(b *block, n, first int) {
 func (r *reading) add(n int, sums []*mat.Dense) {
 	r.adding.Lock()
 	defer r.adding.Unlock()
-	for r.waiting[n] = sums; r.waiting[r.added] != nil; r.added++ {
+	r.waiting[n] = sums
+	for ; r.waiting[r.added] != nil; r.added++ {
 		next := r.waiting[r.added]
 		delete(r.waiting, r.added)
 		if r.added == 0 {

@@ -8,8 +8,8 @@ import (
 	"rulelab/sim/internal/isa"
 )
 
-// Kernels take subnormal numbers for zero, so each call sets the processor's mode and then restores it. A Zen 5
-// guesses such changes, and in some builds guesses wrong every time, which takes longer than a small network's step.
+// Kernels take subnormal numbers for zero, so each call sets the processor's mode and then restores it. In some
+// builds a Zen 5 takes as long for that as for a small network's step, and in others no time.
 
 func mode() uint32
 func setMode(bits uint32)
