@@ -55,15 +55,14 @@ func Trajectories(cohorts ...*Cohort) (*Paths, error) {
 	}
 	var eigen mat.EigenSym
 	// gonum cannot be interrupted, and takes many seconds over thousands of rows, so it may be left to finish alone.
-	factorised := make(chan bool, 1)
-	go func() { factorised <- eigen.Factorize(mat.NewSymDense(len(rows), gram.RawMatrix().Data), true) }()
-	select {
-	case <-task.Context().Done():
-		return nil, task.Err()
-	case ok := <-factorised:
-		if !ok {
-			return nil, errors.New("vision: the readouts have no principal components")
+	err = work.Await(task.Context(), func() error {
+		if !eigen.Factorize(mat.NewSymDense(len(rows), gram.RawMatrix().Data), true) {
+			return errors.New("vision: the readouts have no principal components")
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	var vectors mat.Dense
 	eigen.VectorsTo(&vectors)

@@ -164,6 +164,14 @@ func (g *Graph) Clone() *Graph { return &Graph{Nodes: slices.Clip(g.Nodes), Leni
 // Shape returns the shape of a node.
 func (g *Graph) Shape(id ID) Shape { return g.Nodes[id].Shape }
 
+// MostElements returns the number in the largest node.
+func (g *Graph) MostElements() (most int) {
+	for _, n := range g.Nodes {
+		most = max(most, n.Rows*n.Cols)
+	}
+	return most
+}
+
 func (n *Node) key() nodeKey {
 	k := nodeKey{op: n.Op, shape: n.Shape, name: n.Name, loop: n.Loop}
 	copy(k.args[:], n.Args)

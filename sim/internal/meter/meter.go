@@ -100,9 +100,8 @@ func (m *Meter) Unsettled() (count int) {
 // Quickly computes what Read would in float64, if the items are so few that compiling would not pay.
 func Quickly(c Config, weights learner.Values) (values []*mat.Dense, quick bool, err error) {
 	defer graph.Catch(&err)
-	nodes := c.Network.Graph.Nodes
-	settles := slices.ContainsFunc(nodes, func(n graph.Node) bool { return n.Op == graph.Loop })
-	wide := slices.ContainsFunc(nodes, func(n graph.Node) bool { return n.Rows*n.Cols > blockElements/2 })
+	settles := slices.ContainsFunc(c.Network.Graph.Nodes, func(n graph.Node) bool { return n.Op == graph.Loop })
+	wide := c.Network.Graph.MostElements() > blockElements/2
 	if settles && wide || Width(c.Network, c.Data)*c.Data.Len() > blockElements/2 {
 		return nil, false, nil
 	}

@@ -86,7 +86,7 @@ func (c *comparison) onFewItems() *comparison {
 // watch lets a context, which may be nil, cancel the trial. So can an interrupt, if it is large, until end is called.
 func (t *trial) watch(ctx context.Context) (end func()) {
 	t.ctx = cmp.Or(ctx, t.ctx)
-	if !slices.ContainsFunc(t.Graph.Nodes, func(n graph.Node) bool { return n.Rows*n.Cols >= leastWatched }) {
+	if t.Graph.MostElements() < leastWatched {
 		return func() {}
 	}
 	task := work.Start(t.ctx, "Checking the rule", 0)
